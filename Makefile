@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: MIT
+#
+#   make [KDIR=HEADERS]  the module (build/mea_channel.ko) and userspace
+#   make module          the module alone; MEA_FAMILIES picks what is in it
+#   make userspace       the library and the tools alone
+#   make test            every test; the module only ever runs in a guest
+#   make lint            style, static analysis, and builds without a warning
+#   make clean
+#
+# WERROR=1 makes warnings fatal, and V=1 shows the commands.
+
+VERSION := $(file < VERSION)
+BUILD := build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MEA_FAMILIES ?= channel
+TEST_KERNELS ?= 6.1 debug
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all module module-objects userspace test-helpers test-programs test \
+	lint clean
+
+all: module userspace
+
+# Userspace. CFLAGS, CPPFLAGS, LDFLAGS and LDLIBS are the user's; a fragment
+# adds to MEA_CPPFLAGS, MEA_CFLAGS and MEA_LDLIBS for its own targets.
+
+CFLAGS ?= -O2 -g
+MEA_CPPFLAGS = -D_GNU_SOURCE -Iinclude/uapi -Iuserlib/include
+MEA_CFLAGS = -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
+
+# $(call step,LABEL) starts a recipe line that makes $@.
+step = @mkdir -p $(@D) $(if $(filter 1,$(V)),&& set -x, \
+	&& printf '  %-7s %s\n' $(1) $@) &&
+LINK = $(call step,LD) $(CC) $(CFLAGS) $(LDFLAGS) -o $@ \
+	$(filter %.o,$^) $(filter %.a,$^) $(MEA_LDLIBS) $(LDLIBS)
+
+$(BUILD)/obj/%.o: %.c Makefile VERSION
+	$(call step,CC) $(CC) $(MEA_CPPFLAGS) $(CPPFLAGS) $(MEA_CFLAGS) \
+		$(CFLAGS) -MMD -MP -c -o $@ $<
+
+# A directory with the kernel's test harness, to depend on and to -isystem
+KSELFTEST_INC := $(BUILD)/kselftest
+
+$(KSELFTEST_INC):
+	$(call step,GEN) source=$$(tools/vm/path source) && mkdir -p $@.new && \
+		cp "$$source"/tools/testing/selftests/kselftest.h \
+		   "$$source"/tools/testing/selftests/kselftest_harness.h \
+		   $@.new && mv $@.new $@
+
+# Each build.mk appends to these: what is built by default, what is built for
+# the tests, and the programs that print TAP and need no guest.
+USER_TARGETS :=
+TEST_TARGETS :=
+HOST_TESTS :=
+
+include $(wildcard userlib/build.mk tools/*/build.mk selftests/build.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+userspace: $(USER_TARGETS)
+
+# The module. Before Linux 6.13 kbuild writes its objects beside their sources,
+# so it is given a tree of links, which starts afresh for another kernel.
+
+MODULE_DIR := $(BUILD)/module
+MODULE_SOURCES := Kbuild VERSION include module
+
+module-objects:
+	@test -e '$(KDIR)/Makefile' || { \
+		echo "No kernel headers in $(KDIR): install them (on Debian," \
+		     "linux-headers-$$(uname -r)), or name others with KDIR=." >&2; \
+		exit 1; }
+	@test '$(MODULE_DIR)/.kernel' -ef '$(KDIR)' || rm -rf '$(MODULE_DIR)'
+	@mkdir -p '$(MODULE_DIR)'
+	@ln -sfn '$(abspath $(KDIR))' '$(MODULE_DIR)/.kernel'
+	@find '$(MODULE_DIR)' -xtype l -delete
+	@cp -rsf $(abspath $(MODULE_SOURCES)) '$(MODULE_DIR)'
+	@$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' \
+		MEA_FAMILIES='$(MEA_FAMILIES)' CONFIG_DEBUG_INFO_BTF_MODULES= \
+		$(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) modules
+
+module: module-objects
+	@cp '$(MODULE_DIR)/mea_channel.ko' $(BUILD)/mea_channel.ko
+
+# Checks
+
+test-helpers: $(filter-out %_test,$(TEST_TARGETS))
+test-programs: userspace $(TEST_TARGETS) $(HOST_TESTS)
+
+test:
+	@tools/deps build vm test
+	@$(MAKE) -j$$(nproc) test-programs
+	@tools/vm/run-all $(addprefix -k ,$(TEST_KERNELS)) $(HOST_TESTS)
+
+lint:
+	@tools/deps build vm test bench lint
+	@tools/lint
+
+clean:
+	rm -rf $(BUILD)

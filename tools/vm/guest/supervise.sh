@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=dash
+#
+# Process 1 of a running guest: load the module, run the command, unload, look
+# for leaks, and report each step on the second serial port (see verdict.py).
+# The settings give load_module and run_command.
+set -u
+
+module='' interactive=''
+# shellcheck source=/dev/null
+. /run/vm/settings
+
+kmemleak=/sys/kernel/debug/kmemleak
+
+report()
+{
+	echo "$*" >&3
+}
+
+run()
+{
+	# The virtio consoles appear some time after their driver has loaded.
+	until [ -e /dev/hvc1 ]; do
+		usleep 10000
+	done
+	if [ "$interactive" ]; then
+		(run_command) <>/dev/hvc0 >&0 2>&0 3>&-
+	else
+		exec 4>/dev/hvc0 5>/dev/hvc1
+		stty raw -echo <&4
+		stty raw -echo <&5
+		(run_command) </dev/null >&4 2>&5 3>&- 4>&- 5>&-
+	fi
+	report status $?
+	kill -KILL -1 2>/dev/null
+}
+
+unload()
+{
+	[ -d /sys/module/mea_channel ] || return 0
+	# Killed processes and io_uring drop their files in the background.
+	for _ in $(seq 100); do
+		read -r users </sys/module/mea_channel/refcnt
+		[ "$users" != 0 ] || break
+		usleep 50000
+	done
+	rmmod mea_channel && return
+	echo "mea_channel has $users users. Each name is one; /dev/mea holds:"
+	ls -A /dev/mea
+	false
+}
+
+# kmemleak reports an object once it is 5 s old and two scans found it the same.
+find_leaks()
+{
+	sleep 5 &
+	echo scan >$kmemleak || return
+	wait $!
+	echo scan >$kmemleak || return
+	leaks=$(cat $kmemleak) || return
+	[ -z "$leaks" ] || { echo "$leaks"; false; }
+}
+
+exec 3>/dev/ttyS1
+hostname mea-guest
+ip link set lo up
+echo 30 >/proc/sys/kernel/hung_task_timeout_secs
+# From here on, the console has all but debugging messages.
+echo 7 >/proc/sys/kernel/printk
+echo "mea-guest: booted" >/dev/kmsg
+
+[ -z "$module" ] || load_module
+loaded=$?
+report load $loaded
+[ $loaded != 0 ] || run
+unload
+report unload $?
+if [ -e $kmemleak ]; then
+	find_leaks
+	report leaks $?
+fi
+report taint "$(cat /proc/sys/kernel/tainted)"
+
+# Setting a terminal's mode waits until its output has been sent.
+stty -echo <&3
+stty -echo <&1
+poweroff -f -n

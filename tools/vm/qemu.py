@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: MIT
+"""The emulated machine. It has no network device and no disk."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from kernels import Kernel
+
+KERNEL_ARGUMENTS = [
+    "console=ttyS0", "loglevel=5", "panic=-1", "oops=panic",
+    # Emulation would otherwise get a slow clock and slow self-tests.
+    "tsc=reliable", "no_timer_check", "cryptomgr.notests", "mitigations=off",
+    "random.trust_cpu=on",
+]
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpus: int = 2
+    memory: int = 2048  # MiB
+    icount: bool = False
+
+    @property
+    def accelerator(self) -> str:
+        if self.icount:
+            return "icount"
+        # Without one of these flags /dev/kvm may exist, and hang its guests.
+        flags = Path("/proc/cpuinfo").read_text()
+        if (re.search(r"^flags\s*:.*\b(vmx|svm)\b", flags, re.M)
+                and os.access("/dev/kvm", os.R_OK | os.W_OK)):
+            return "kvm"
+        return "tcg"
+
+
+def _escaped(path: Path) -> str:
+    return str(path).replace(",", ",,")
+
+
+def _processor(machine: Machine, kernel: Kernel) -> list[str]:
+    if machine.accelerator == "kvm":
+        return ["-accel", "kvm", "-cpu", "host"]
+    # SMAP makes a stray access to user memory an oops.
+    cpu = ["-cpu", "qemu64,+rdrand" + (",+smep,+smap" if kernel.debug else "")]
+    if machine.icount:
+        return [*cpu, "-accel", "tcg,thread=single",
+                "-icount", "shift=0,sleep=off"]
+    return [*cpu, "-accel", "tcg,thread=multi"]
+
+
+def _share(tag: str, path: Path, options: str = "") -> list[str]:
+    return ["-virtfs", f"local,path={_escaped(path)},mount_tag={tag},"
+            f"security_model=none,multidevs=remap{options}"]
+
+
+def command(machine: Machine, kernel: Kernel, files: Path, results: Path, *,
+            kunit: bool, interactive: bool) -> list[str]:
+    """Return the command line of a guest.
+
+    It boots files/initramfs, and writes console, verdict, stdout and stderr
+    beside it. These are regular files since a virtio console drops what its
+    reader is not ready for.
+    """
+    ports = {name: f"file,path={_escaped(files / name)}"
+             for name in ("console", "verdict", "stdout", "stderr")}
+    if interactive:
+        ports["stdout"] = "stdio,signal=off"
+    arguments = list(KERNEL_ARGUMENTS)
+    if kernel.debug:
+        arguments.append(f"kunit.enable={int(kunit)}")
+    return [
+        "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none", "-nic", "none", *_processor(machine, kernel),
+        "-smp", str(machine.cpus), "-m", str(machine.memory),
+        "-kernel", str(kernel.image), "-initrd", str(files / "initramfs"),
+        "-append", " ".join(arguments),
+        *_share("host", Path("/"), ",readonly=on"),
+        *_share("results", results),
+        *(word for name, backend in ports.items()
+          for word in ("-chardev", f"{backend},id={name}")),
+        "-serial", "chardev:console", "-serial", "chardev:verdict",
+        "-device", "virtio-serial-pci,max_ports=2",
+        "-device", "virtconsole,chardev=stdout",
+        "-device", "virtconsole,chardev=stderr"]

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: MIT
+"""One life of a guest: boot, run a command, stream its output, judge."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import initramfs
+import kernels
+import qemu
+import verdict
+from steps import BUILD, CHECKOUT, say
+
+RESULTS = BUILD / "results"
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+POLL_SECONDS = 0.05
+CONSOLE_LINES_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Job:
+    kernel: str
+    command: Sequence[str] = ()
+    machine: qemu.Machine = qemu.Machine()
+    timeout: float | None = None
+    load: bool = True
+    parameters: Sequence[str] = ()
+    kunit: bool = False
+    interactive: bool = False
+
+
+def _environment(job: Job, module: Path | None) -> dict[str, str]:
+    passed = {name: value for name, value in os.environ.items()
+              if name.startswith("MEA_")}
+    return passed | {
+        # A version manager's shims take seconds under emulation: theirs last.
+        "PATH": f"{BUILD}:{SYSTEM_PATH}:{os.environ.get('PATH', '')}",
+        "HOME": "/root",
+        "LANG": "C.UTF-8",
+        "TERM": os.environ.get("TERM", "dumb") if job.interactive else "dumb",
+        "MEA_GUEST": job.kernel,
+        "MEA_ACCEL": job.machine.accelerator,
+        "MEA_MODULE": str(module or ""),
+        "MEA_RESULTS": str(RESULTS),
+    }
+
+
+def _settings(job: Job, module: Path | None) -> str:
+    """Describe a job to the scripts in guest/."""
+    start = ["/usr/bin/env", "-i", "-C", str(CHECKOUT)]
+    start += map("=".join, _environment(job, module).items())
+    # env would take a command with "=" in its name for one more variable.
+    start += ["setsid", "--wait", *["--ctty"] * job.interactive, "--"]
+    insmod = ["insmod", str(module), *job.parameters]
+    return (f"results={shlex.quote(str(RESULTS))}\n"
+            f"module={shlex.quote(str(module or ''))}\n"
+            f"interactive={'y' * job.interactive}\n"
+            f"load_module() {{ {shlex.join(insmod)}; }}\n"
+            f"run_command() {{ exec {shlex.join([*start, *job.command])}; }}\n"
+            )
+
+
+def _follow(guest: "subprocess.Popen[bytes]", files: Path,
+            timeout: float | None) -> bool:
+    """Copy the command's output to ours; say whether the guest ended."""
+    start = time.monotonic()
+    with (files / "stdout").open("rb") as out, \
+            (files / "stderr").open("rb") as err:
+        while True:
+            ended = guest.poll() is not None
+            for port, stream in ((out, sys.stdout), (err, sys.stderr)):
+                stream.buffer.write(port.read())
+                stream.flush()
+            if ended or timeout and time.monotonic() - start > timeout:
+                return ended
+            time.sleep(POLL_SECONDS)
+
+
+def _boot(job: Job, kernel: kernels.Kernel, files: Path) -> list[str]:
+    """Run QEMU to its end, and return what went wrong with it."""
+    for port in ("console", "verdict", "stdout", "stderr"):
+        (files / port).touch()
+    command = qemu.command(job.machine, kernel, files, RESULTS,
+                           kunit=job.kunit, interactive=job.interactive)
+    # QEMU must not outlive us, even if we are killed.
+    with (files / "qemu").open("w") as log, subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *command], stderr=log,
+            stdin=None if job.interactive else subprocess.DEVNULL) as guest:
+        try:
+            if not _follow(guest, files, job.timeout):
+                return [f"timed out after {job.timeout:g} s"]
+        finally:
+            guest.terminate()
+    if guest.returncode:
+        return [f"QEMU failed: {(files / 'qemu').read_text().strip()}"]
+    return []
+
+
+def run(job: Job) -> tuple[verdict.Verdict, str]:
+    """Run a job, and return its verdict and its standard output."""
+    kernel = kernels.get(job.kernel)
+    module = kernels.build_module(kernel) if job.load else None
+    archive = initramfs.pack(kernel, _settings(job, module))
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    logs = BUILD / "logs"
+    logs.mkdir(exist_ok=True)
+
+    with tempfile.TemporaryDirectory(dir=logs) as directory:
+        files = Path(directory)
+        (files / "initramfs").write_bytes(archive)
+        problems = _boot(job, kernel, files)
+        report, console, output = (
+            (files / port).read_text(errors="replace")
+            for port in ("verdict", "console", "stdout"))
+        log = shutil.move(files / "console", logs / f"{job.kernel}.log")
+
+    result = verdict.judge(report, console, kernel.debug)
+    result.problems[:0] = problems
+    if result.problems:
+        lines = verdict.after_boot(console).strip().splitlines()
+        print(*lines[-CONSOLE_LINES_SHOWN:], sep="\n", file=sys.stderr)
+        for problem in result.problems:
+            say(f"FAILED: {problem}")
+        say(f"the whole console is in {log}")
+    return result, output

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: MIT
+"""The kernel's source tree, and the debug kernel that is built from it."""
+
+import hashlib
+import re
+import shutil
+from pathlib import Path
+
+import cache
+import debian
+from steps import Failure, capture, jobs, long_step
+
+PACKAGE = "linux-source-6.12"
+FRAGMENT = Path(__file__).with_name("debug.config")
+
+
+def tree() -> Path:
+    def fill(directory: Path) -> None:
+        deb = directory / "deb"
+        debian.unpack([PACKAGE], deb)
+        long_step("unpacking the kernel source",
+                  ["tar", "-x", "-I", "xz -T0", "--no-same-owner",
+                   "-f", deb / f"usr/src/{PACKAGE}.tar.xz", "-C", directory],
+                  directory / "log")
+        (directory / "version").write_text(debian.version(PACKAGE))
+        shutil.rmtree(deb)
+
+    return cache.entry("source", fill) / PACKAGE
+
+
+def options(config: str) -> dict[str, str]:
+    """Parse a kernel configuration; an option that is not set is "n"."""
+    unset = re.findall(r"^# (CONFIG_\w+) is not set$", config, re.M)
+    return (dict.fromkeys(unset, "n")
+            | dict(re.findall(r"^(CONFIG_\w+)=(.*)$", config, re.M)))
+
+
+def lost_options(wanted: str, result: str) -> list[str]:
+    got = options(result)
+    return [f"{name}={value}" for name, value in options(wanted).items()
+            if got.get(name, "n") != value]
+
+
+def debug_build() -> Path:
+    """Return the debug kernel's build directory."""
+    source = tree()
+    wanted = FRAGMENT.read_text()
+    digest = hashlib.sha256(repr(sorted(options(wanted).items())).encode())
+    version = (source.parent / "version").read_text().partition("-")[0]
+
+    def fill(directory: Path) -> None:
+        make = ["make", "-C", str(source), f"O={directory}"]
+        config = directory / ".config"
+        capture([*make, "tinyconfig"])
+        capture([source / "scripts/kconfig/merge_config.sh", "-m", config,
+                 FRAGMENT], cwd=directory)
+        capture([*make, "olddefconfig"])
+        if lost := lost_options(wanted, config.read_text()):
+            raise Failure(f"Kconfig refused {', '.join(lost)} of {FRAGMENT}")
+        long_step("building the debug kernel, once",
+                  [*make, jobs(), "bzImage", "modules"], directory / "log")
+
+    return cache.entry(f"debug-{version}-{digest.hexdigest()[:12]}", fill,
+                       resumable=True)

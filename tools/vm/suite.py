@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+"""Find test programs, run them in a guest or natively, and add them up."""
+
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import session
+import tap
+from steps import BUILD, CHECKOUT, Failure, make
+
+KUNIT = "kunit"
+KUNIT_RESULTS = "/sys/kernel/debug/kunit"
+HOST_TIMEOUT = 300
+
+# Each program's output stands between a line with its name and its status.
+EACH = """each() {
+	echo "# program: $1"
+	shift
+	"$@" 2>&1
+	printf '\\n# exit status: %s\\n' $?
+}"""
+EACH_SUITE = f"""for suite in {KUNIT_RESULTS}/*; do
+	each "{KUNIT}/${{suite##*/}}" cat "$suite/results"
+done"""
+
+
+def selftests(name: str | None = None) -> list[Path]:
+    """Return the programs of that name, or all, relative to the checkout."""
+    sources = sorted(path.relative_to(CHECKOUT)
+                     for path in CHECKOUT.glob("selftests/*_test.*")
+                     if path.suffix in (".c", ".sh", ".py"))
+    chosen = [path for path in sources if name is None
+              or name in (path.name, path.stem, path.stem[:-len("_test")])]
+    if not chosen:
+        known = [KUNIT, *(path.stem[:-len("_test")] for path in sources)]
+        raise Failure(f"no test {name or 'at all'} in selftests/;"
+                      f" there are: {' '.join(known)}")
+    return [BUILD.relative_to(CHECKOUT) / path.with_suffix("")
+            if path.suffix == ".c" else path for path in chosen]
+
+
+def build(programs: Sequence[Path]) -> None:
+    make("userspace", "test-helpers", *map(str, programs))
+
+
+def count_programs(output: str, expected: Sequence[str]) -> tap.Tally:
+    """Add up the output of one boot, which must hold the expected programs."""
+    tally = tap.Tally()
+    _, *parts = re.split(r"^# program: (.*)\n", output, flags=re.M)
+    names = parts[::2]
+    for name, text in zip(names, parts[1::2]):
+        status = re.search(r"^# exit status: (\d+)$", text, re.M)
+        tally.add(tap.count(text, int(status[1]) if status else None),
+                  f"{name}: ")
+    started = {name.partition("/")[0] for name in names}
+    tally.failures += [f"{name}: did not start" for name in expected
+                       if name not in started]
+    return tally
+
+
+def in_guest(job: session.Job, programs: Sequence[Path],
+             arguments: Sequence[str] = ()) -> tap.Tally:
+    """Run the programs in one boot, after KUnit if the job asks for it."""
+    script = [EACH, *[EACH_SUITE] * job.kunit]
+    script += [shlex.join(["each", path.name, str(path), *arguments])
+               for path in programs]
+    verdict, output = session.run(
+        replace(job, command=["sh", "-c", "\n".join(script)]))
+    expected = [KUNIT] * job.kunit + [path.name for path in programs]
+    tally = count_programs(output, expected)
+    tally.failures += verdict.problems
+    return tally
+
+
+def on_host(program: str) -> tap.Tally:
+    print(f"# program: {program}", flush=True)
+    done = subprocess.run(
+        ["timeout", "-k", "5", str(HOST_TIMEOUT), str(CHECKOUT / program)],
+        cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT, text=True, errors="replace")
+    print(done.stdout, end="", flush=True)
+    return tap.count(done.stdout, done.returncode)
+
+
+def conclude(tally: tap.Tally) -> int:
+    """Print the failures and the total, and return an exit status."""
+    for failure in tally.failures:
+        print(f"FAILED {failure}")
+    print(tally)
+    return 1 if tally.failures or not tally.passed else 0
