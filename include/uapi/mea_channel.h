@@ -1,0 +1,575 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The mea-channel ABI.
+ *
+ * A channel carries messages between endpoints. An endpoint is an open file:
+ * write() sends one message, read() receives one, poll() waits. The ioctls
+ * below create endpoints and give the full forms of sending and receiving.
+ *
+ * Conventions
+ * -----------
+ * Every structure has one layout for 32- and 64-bit callers. Pointers travel
+ * as __aligned_u64. Unknown flags and non-zero reserved fields are EINVAL, an
+ * unknown ioctl is ENOTTY, and an ioctl on the wrong sort of fd is EBADF.
+ *
+ * Structures grow at their end. The size is part of the ioctl number, so a
+ * program keeps the size that it was compiled with: the kernel reads missing
+ * fields as zero, refuses unknown input fields unless they are zero (E2BIG),
+ * and zeroes unknown output fields. Anything shorter than the first version
+ * of a structure is EINVAL.
+ *
+ * A call that fails has sent, consumed, evicted and numbered nothing. Receive
+ * buffers are unspecified after a failure and beyond the length reported.
+ */
+#ifndef _UAPI_MEA_CHANNEL_H
+#define _UAPI_MEA_CHANNEL_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* Raised when operations are added. Nothing is ever removed or changed. */
+#define MEA_ABI_VERSION		1
+
+#define MEA_CONTROL_PATH	"/dev/mea-channel"
+#define MEA_SYSTEM_DIR		"/dev/mea"		/* then /NAME */
+#define MEA_USER_DIR		"/dev/mea/user"		/* then /UID/NAME */
+#define MEA_SYSFS_DIR		"/sys/class/mea-channel"
+
+#define MEA_NAME_SIZE		64	/* with the terminating NUL */
+#define MEA_MAX_BATCH		1024	/* messages in one SEND, RECV or ACK */
+#define MEA_MAX_FDS		4	/* attachments on one message */
+
+#define MEA_IOC_MAGIC		0xE7
+
+/* Configuration */
+
+enum mea_kind {
+	MEA_KIND_ONESHOT		= 1,
+	MEA_KIND_SPSC			= 2,
+	MEA_KIND_MPSC			= 3,
+	MEA_KIND_SPMC			= 4,
+	MEA_KIND_MPMC			= 5,
+	MEA_KIND_BROADCAST_OVERFLOW	= 6,
+	MEA_KIND_BROADCAST_BACKPRESSURE	= 7,
+	MEA_KIND_BROADCAST_UNBOUNDED	= 8,
+	MEA_KIND_WATCH			= 9,
+	MEA_KIND_DISRUPTOR_SINGLE	= 10,
+	MEA_KIND_DISRUPTOR_MULTI	= 11,
+};
+
+#define MEA_CAPACITY_MAX	(1U << 20)
+/* The kind's own: 1 (oneshot, watch), unbounded (broadcast-unbounded) or 1024 */
+#define MEA_CAPACITY_DEFAULT	0xfffffffdU
+#define MEA_CAPACITY_RENDEZVOUS	0xfffffffeU	/* queues */
+#define MEA_CAPACITY_UNBOUNDED	0xffffffffU	/* queues, broadcast-unbounded */
+
+/* Every message has exactly max_size bytes. Not with LINES. */
+#define MEA_OPT_FIXED_SIZE	(1U << 0)
+/* Broadcasts, watch: a second sender gets EBUSY while the first lives. */
+#define MEA_OPT_SINGLE_SENDER	(1U << 1)
+/* write() on a STREAM sender takes any bytes and sends each line. */
+#define MEA_OPT_LINES		(1U << 2)
+/* Bounded queues: every send acts as one with MEA_SEND_DROP_OLDEST. */
+#define MEA_OPT_DROP_OLDEST	(1U << 3)
+/* Bounded and unbounded queues: see MEA_IOC_ACK. */
+#define MEA_OPT_ACK		(1U << 4)
+/* Queues, broadcasts, watch: messages carry the sender's pid, uid and gid. */
+#define MEA_OPT_CREDENTIALS	(1U << 5)
+/* Oneshot, bounded and unbounded queues without ACK: messages carry fds. */
+#define MEA_OPT_ATTACHMENTS	(1U << 6)
+
+/**
+ * struct mea_config - what is fixed when a channel is created
+ * @kind: an &enum mea_kind
+ * @options: MEA_OPT_*; one that the kind does not take is EINVAL
+ * @capacity: 1 to MEA_CAPACITY_MAX messages, or a MEA_CAPACITY_* value. It is
+ *	never rounded. Zero is EINVAL.
+ * @max_size: the largest message; 0 for 64 KiB (disruptor: 256 bytes)
+ * @max_bytes: the most that queued messages may occupy; 0 for 64 MiB
+ *	(disruptor: what its ring needs). A message occupies its length rounded
+ *	up to 8, plus &mea_stat.overhead. EINVAL if the largest would not fit.
+ * @reserved: zero
+ */
+struct mea_config {
+	__u32 kind;
+	__u32 options;
+	__u32 capacity;
+	__u32 max_size;
+	__aligned_u64 max_bytes;
+	__aligned_u64 reserved[2];
+};
+
+/* Flags for every operation that returns a file descriptor */
+#define MEA_FD_CLOEXEC		(1U << 0)
+#define MEA_FD_NONBLOCK		(1U << 1)
+
+/* Operations on /dev/mea-channel */
+
+#define MEA_INFO_EXEMPT		(1U << 0)	/* no per-user limit binds the caller */
+
+/**
+ * struct mea_info - what the loaded module offers
+ * @abi_version: its MEA_ABI_VERSION
+ * @flags: MEA_INFO_*
+ * @kinds: bit N is set if kind N is built in
+ * @options: the MEA_OPT_* that some built-in kind takes
+ * @max_size: the ceiling of &mea_config.max_size
+ * @max_capacity: the ceiling of &mea_config.capacity
+ * @max_spin_ns: the ceiling of &mea_settings.spin_ns
+ * @reserved: zero
+ * @user_bytes: limit on the memory in all channels that one user created
+ * @used_bytes: how much of it the calling user has used
+ * @user_names: limit on the names that one user created
+ * @used_names: the calling user's
+ * @user_fds: limit on attached fds in flight in one user's channels
+ * @used_fds: the calling user's
+ */
+struct mea_info {
+	__u32 abi_version;
+	__u32 flags;
+	__u32 kinds;
+	__u32 options;
+	__u32 max_size;
+	__u32 max_capacity;
+	__u32 max_spin_ns;
+	__u32 reserved;
+	__aligned_u64 user_bytes;
+	__aligned_u64 used_bytes;
+	__u32 user_names;
+	__u32 used_names;
+	__u32 user_fds;
+	__u32 used_fds;
+};
+
+/* Also works on any endpoint or handle. */
+#define MEA_IOC_INFO		_IOR(MEA_IOC_MAGIC, 0x00, struct mea_info)
+
+#define MEA_CREATE_SYSTEM	(1U << 8)	/* /dev/mea/NAME; CAP_SYS_ADMIN */
+#define MEA_CREATE_MODE		(1U << 9)	/* use @mode instead of 0600 */
+#define MEA_CREATE_OWNER	(1U << 10)	/* use @uid instead of the euid */
+#define MEA_CREATE_GROUP	(1U << 11)	/* use @gid instead of the egid */
+
+/**
+ * struct mea_create_args - a new channel
+ * @config: its configuration
+ * @flags: MEA_FD_*, and with a name MEA_CREATE_*
+ * @mode: the node's permissions, at most 0777; zero without its flag
+ * @uid: the node's owner; another user needs CAP_CHOWN; zero without its flag
+ * @gid: the node's group; one that the caller is not in needs CAP_CHOWN; zero
+ *	without its flag
+ * @initial: a watch's first value, which takes sequence number 0
+ * @initial_size: its length, or 0 for none
+ * @sender_fd: out, for an anonymous channel
+ * @receiver_fd: out, for an anonymous channel
+ * @reserved: zero
+ * @name: empty for an anonymous channel. Otherwise 1 to 63 of A-Za-z0-9._-,
+ *	not starting with '.' or '-', and not "user". The node is
+ *	/dev/mea/user/EUID/NAME unless MEA_CREATE_SYSTEM is given.
+ */
+struct mea_create_args {
+	struct mea_config config;
+	__u32 flags;
+	__u32 mode;
+	__u32 uid;
+	__u32 gid;
+	__aligned_u64 initial;
+	__u32 initial_size;
+	__s32 sender_fd;
+	__s32 receiver_fd;
+	__u32 reserved;
+	char name[MEA_NAME_SIZE];
+};
+
+/*
+ * Without a name: returns 0 and fills in a sender, which has the control
+ * right, and a receiver. With a name: returns a handle, and the node exists.
+ * Opening the node O_RDONLY gives a receiver, O_WRONLY a sender without the
+ * control right, and O_RDWR a handle.
+ *
+ * A sender of a channel with MEA_OPT_ATTACHMENTS also takes this ioctl, for a
+ * oneshot only (else EPERM).
+ *
+ * EINVAL	a bad configuration or name, or a named oneshot
+ * EOPNOTSUPP	the kind is not built in
+ * EMSGSIZE	the initial value does not suit max_size
+ * EEXIST	something occupies the path
+ * EPERM	a capability is missing, or naming from another user namespace
+ * EDQUOT	a per-user limit
+ */
+#define MEA_IOC_CREATE		_IOWR(MEA_IOC_MAGIC, 0x01, struct mea_create_args)
+
+#define MEA_UNLINK_SYSTEM	(1U << 0)	/* /dev/mea/NAME */
+#define MEA_UNLINK_IF_EMPTY	(1U << 1)
+
+/**
+ * struct mea_unlink_args - a name to remove
+ * @flags: MEA_UNLINK_*
+ * @uid: the UID in /dev/mea/user/UID/NAME; zero with MEA_UNLINK_SYSTEM
+ * @name: NAME
+ */
+struct mea_unlink_args {
+	__u32 flags;
+	__u32 uid;
+	char name[MEA_NAME_SIZE];
+};
+
+/*
+ * Removes the node. The channel lives on as an anonymous one for as long as it
+ * has endpoints.
+ *
+ * ENOENT	no such name
+ * EPERM	the caller is not the owner given at creation, nor the user whose
+ *		directory holds it, and lacks CAP_SYS_ADMIN
+ * ENOTEMPTY	with IF_EMPTY: it holds a message that nobody has received, and
+ *		has no receiver that still could
+ */
+#define MEA_IOC_UNLINK		_IOW(MEA_IOC_MAGIC, 0x02, struct mea_unlink_args)
+
+/* Operations on endpoints and handles */
+
+#define MEA_OPEN_SENDER		(1U << 8)	/* OPEN: exactly one of these two */
+#define MEA_OPEN_RECEIVER	(1U << 9)
+#define MEA_OPEN_NO_CONTROL	(1U << 10)	/* OPEN, CLONE: drop the right */
+#define MEA_OPEN_FROM_OLDEST	(1U << 11)	/* SUBSCRIBE on broadcast-overflow */
+
+/**
+ * struct mea_open_args - a new endpoint of an existing channel
+ * @flags: MEA_FD_* and MEA_OPEN_*
+ * @reserved: zero
+ *
+ * OPEN, CLONE and SUBSCRIBE return the new fd. Its settings are all off.
+ */
+struct mea_open_args {
+	__u32 flags;
+	__u32 reserved;
+};
+
+/*
+ * On a handle: a sender with the control right, or a receiver.
+ *
+ * EBUSY	the side is single and has an endpoint
+ * ENOENT	the name has been removed
+ */
+#define MEA_IOC_OPEN		_IOW(MEA_IOC_MAGIC, 0x03, struct mea_open_args)
+
+/*
+ * On an endpoint: another of the same side, with the same rights. The clone of
+ * a multicast receiver starts at the same position.
+ *
+ * EBUSY	the side is single
+ */
+#define MEA_IOC_CLONE		_IOW(MEA_IOC_MAGIC, 0x04, struct mea_open_args)
+
+/*
+ * On an endpoint of a broadcast, watch or disruptor (else EINVAL): a receiver
+ * that gets everything sent after the call returns.
+ *
+ * EPERM	a sender without the control right
+ */
+#define MEA_IOC_SUBSCRIBE	_IOW(MEA_IOC_MAGIC, 0x05, struct mea_open_args)
+
+/*
+ * On a handle or a sender with the control right (else EPERM): no more sends,
+ * for good. Senders get EPIPE; receivers drain and then see EOF. A handle polls
+ * EPOLLHUP once the channel is shut down and nothing is queued or in flight.
+ */
+#define MEA_IOC_SHUTDOWN	_IO(MEA_IOC_MAGIC, 0x06)
+
+enum mea_role {
+	MEA_ROLE_SENDER		= 1,
+	MEA_ROLE_RECEIVER	= 2,
+	MEA_ROLE_HANDLE		= 3,
+};
+
+#define MEA_STATE_NAMED		(1U << 0)
+#define MEA_STATE_SHUTDOWN	(1U << 1)
+#define MEA_STATE_SENDERS_GONE	(1U << 2)	/* no send can ever come */
+#define MEA_STATE_RECEIVERS_GONE (1U << 3)	/* no receiver can ever come */
+
+#define MEA_RIGHT_CONTROL	(1U << 0)
+
+/**
+ * struct mea_stat - one consistent view of a channel and of the fd asked
+ * @id: unique among the channels created since the module was loaded
+ * @config: the configuration, with its defaults filled in
+ * @state: MEA_STATE_*
+ * @overhead: bytes that each message counts towards max_bytes beyond its own
+ * @depth: messages stored and not in flight
+ * @in_flight: messages received and not yet acknowledged
+ * @bytes: what both count towards max_bytes
+ * @memory: bytes that the channel holds for messages, spare room included
+ * @senders: sender endpoints
+ * @receivers: receiver endpoints
+ * @waiting_senders: calls blocked in a send
+ * @waiting_receivers: calls blocked in a receive
+ * @sent: messages accepted; also the next sequence number
+ * @received: deliveries, to each receiver of a multicast and repeated ones too
+ * @dropped: messages evicted by a forced send, freed with the last receiver,
+ *	left unread by a receiver of a lossless multicast, or left unfinished on
+ *	a STREAM endpoint
+ * @lagged: messages that receivers missed, over all receivers
+ * @redelivered: times that a message in flight returned to the queue
+ * @role: this fd's &enum mea_role
+ * @rights: this fd's MEA_RIGHT_*
+ * @backlog: messages sent that this multicast receiver has not passed, or that
+ *	this receiver of an ACK queue has in flight
+ * @last_lag: the size of this receiver's most recent lag
+ * @total_lag: the sum of its lags
+ *
+ * /proc/PID/fdinfo has these fields as "mea-FIELD:<tab>VALUE" lines, with
+ * those of @config among them, and "mea-name" for the node's path. sysfs has
+ * the channel's fields, one a file, in /sys/dev/char/MAJOR:MINOR/channel.
+ * There "kind" and "role" are words, "capacity" is a number, "rendezvous" or
+ * "unbounded", and every other value is a decimal number.
+ */
+struct mea_stat {
+	__aligned_u64 id;
+	struct mea_config config;
+	__u32 state;
+	__u32 overhead;
+	__aligned_u64 depth;
+	__aligned_u64 in_flight;
+	__aligned_u64 bytes;
+	__aligned_u64 memory;
+	__u32 senders;
+	__u32 receivers;
+	__u32 waiting_senders;
+	__u32 waiting_receivers;
+	__aligned_u64 sent;
+	__aligned_u64 received;
+	__aligned_u64 dropped;
+	__aligned_u64 lagged;
+	__aligned_u64 redelivered;
+	__u32 role;
+	__u32 rights;
+	__aligned_u64 backlog;
+	__aligned_u64 last_lag;
+	__aligned_u64 total_lag;
+};
+
+/* On an endpoint or a handle. It clears the endpoint's EPOLLPRI. */
+#define MEA_IOC_STAT		_IOR(MEA_IOC_MAGIC, 0x07, struct mea_stat)
+
+/*
+ * A read() that is too small takes the message and later reads return the
+ * rest; EPIPE from write() raises SIGPIPE; MEA_OPT_LINES applies. On for
+ * endpoints from open(2), off for all others.
+ */
+#define MEA_SET_STREAM		(1U << 0)
+/* read() passes over lag instead of failing once with EOVERFLOW. */
+#define MEA_SET_SKIP_LAG	(1U << 1)
+/* EPOLLPRI: an endpoint of the other side came or went since the last STAT. */
+#define MEA_SET_WATCH_PEERS	(1U << 2)
+/* In @change only: set @spin_ns. */
+#define MEA_SET_SPIN_NS		(1U << 31)
+
+/**
+ * struct mea_settings - what can change on an endpoint at any time
+ * @change: the MEA_SET_* to change; 0 only reads them
+ * @flags: in: their new values, a subset of @change; out: all that are on
+ * @spin_ns: how long to poll before sleeping, cut to &mea_info.max_spin_ns;
+ *	out: the value in force
+ * @reserved: zero
+ */
+struct mea_settings {
+	__u32 change;
+	__u32 flags;
+	__u32 spin_ns;
+	__u32 reserved;
+};
+
+#define MEA_IOC_SETTINGS	_IOWR(MEA_IOC_MAGIC, 0x08, struct mea_settings)
+
+/* Sending and receiving */
+
+/**
+ * struct mea_msg - one message of a SEND or RECV
+ * @data: the buffer
+ * @size: SEND: the message's length; RECV: the buffer's
+ * @len: out, RECV: the message's length, also when it fails with EMSGSIZE
+ * @seq: out: its sequence number
+ * @lag: out, RECV: how many messages this receiver missed just before it
+ *
+ * Output fields are ignored on input, so an array can be used again as it is.
+ * This structure never grows; &struct mea_extra does.
+ */
+struct mea_msg {
+	__aligned_u64 data;
+	__u32 size;
+	__u32 len;
+	__aligned_u64 seq;
+	__aligned_u64 lag;
+};
+
+/**
+ * struct mea_extra - what a channel's options add to a message
+ * @deliveries: RECV: 1, plus the times it has returned to an ACK queue
+ * @pid: RECV: the sending process, or 0 if the reader's namespace cannot see it
+ * @uid: RECV: its real user id in the reader's namespace
+ * @gid: RECV: its real group id. Without MEA_OPT_CREDENTIALS the three are 0,
+ *	-1 and -1.
+ * @nr_fds: the number of attachments
+ * @fds: SEND: sender endpoints or regular shmem files (else EINVAL), which stay
+ *	open in the caller. RECV: for each a new close-on-exec fd or a negative
+ *	errno, which is -EAGAIN with PEEK.
+ * @reserved: zero
+ *
+ * SEND ignores the first four fields. A receive that gives no room for this
+ * structure closes the attachments.
+ */
+struct mea_extra {
+	__u32 deliveries;
+	__s32 pid;
+	__u32 uid;
+	__u32 gid;
+	__u32 nr_fds;
+	__s32 fds[MEA_MAX_FDS];
+	__u32 reserved;
+};
+
+#define MEA_SEND_NONBLOCK	(1U << 0)
+/*
+ * Forced sends move one message, never wait, and need the control right (else
+ * EPERM). On a full bounded queue they evict the oldest or the newest buffered
+ * message. On an unbounded queue they are plain sends, on a rendezvous
+ * non-blocking ones, and on other kinds EINVAL.
+ *
+ * If max_bytes leaves too little room after one eviction, DROP_OLDEST evicts
+ * more and hands back the first; DROP_NEWEST fails with ENOBUFS.
+ */
+#define MEA_SEND_DROP_OLDEST	(1U << 1)
+#define MEA_SEND_DROP_NEWEST	(1U << 2)
+/*
+ * On a rendezvous (else EINVAL): park one message and fail with EINPROGRESS.
+ * Until MEA_IOC_OFFER_END, sends on this endpoint get EBUSY and EPOLLOUT means
+ * that the offer is resolved.
+ */
+#define MEA_SEND_OFFER		(1U << 3)
+
+/**
+ * struct mea_send_args - a batch to send
+ * @msgs: an array of &struct mea_msg
+ * @count: its length, 1 to MEA_MAX_BATCH; 1 for a forced send or an offer
+ * @flags: MEA_SEND_*
+ * @deadline_ns: when to stop waiting, on CLOCK_MONOTONIC; 0 for never
+ * @extras: 0, or an array of @count &struct mea_extra
+ * @extra_size: the size of one of them; 0 without @extras
+ * @receivers: out: how many receivers there were when the last message moved
+ * @evicted: 0, or for a forced send one &struct mea_msg, filled in as by RECV
+ *	if a message is evicted. If it is too small: EMSGSIZE, nothing changes.
+ * @nr_evicted: out: how many messages the call evicted
+ * @reserved: zero
+ */
+struct mea_send_args {
+	__aligned_u64 msgs;
+	__u32 count;
+	__u32 flags;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 extras;
+	__u32 extra_size;
+	__u32 receivers;
+	__aligned_u64 evicted;
+	__u32 nr_evicted;
+	__u32 reserved;
+};
+
+/*
+ * Sends in order, waits only for the first message, and returns how many it
+ * moved. An error is returned only if that is none. Other senders' messages
+ * may come between those of a batch.
+ *
+ * EAGAIN	it would wait, with O_NONBLOCK or MEA_SEND_NONBLOCK
+ * ETIMEDOUT	the deadline passed
+ * EINTR	a signal, unless SA_RESTART restarts the call
+ * EMSGSIZE	empty, above max_size, or not max_size with MEA_OPT_FIXED_SIZE
+ * EPIPE	shut down, or a queue or oneshot to which no receiver can come
+ * ENOTCONN	a lossless multicast that has no receiver just now
+ * EALREADY	a oneshot's second send
+ * ENOBUFS	an unbounded channel at max_bytes
+ * EDQUOT	the channel's creator is at a per-user limit
+ *
+ * write() is a SEND of one message that returns its length; an empty write()
+ * returns 0 and does nothing.
+ */
+#define MEA_IOC_SEND		_IOWR(MEA_IOC_MAGIC, 0x09, struct mea_send_args)
+
+#define MEA_RECV_NONBLOCK	(1U << 0)
+/* Return the next message, and only that, without consuming it or its lag. */
+#define MEA_RECV_PEEK		(1U << 1)
+
+/**
+ * struct mea_recv_args - a batch to receive
+ * @msgs: an array of &struct mea_msg
+ * @count: its length, 1 to MEA_MAX_BATCH
+ * @flags: MEA_RECV_*
+ * @deadline_ns: when to stop waiting, on CLOCK_MONOTONIC; 0 for never
+ * @extras: 0, or an array of @count &struct mea_extra to fill in
+ * @extra_size: the size of one of them; 0 without @extras
+ * @reserved: zero
+ */
+struct mea_recv_args {
+	__aligned_u64 msgs;
+	__u32 count;
+	__u32 flags;
+	__aligned_u64 deadline_ns;
+	__aligned_u64 extras;
+	__u32 extra_size;
+	__u32 reserved;
+};
+
+/*
+ * Waits only for the first message and returns how many it moved, or 0 at EOF.
+ * An error is returned only if it moved none.
+ *
+ * EAGAIN, ETIMEDOUT, EINTR	as for SEND
+ * EMSGSIZE	the buffer is too small; the message stays
+ * EBUSY	the rest of a message is waiting for read() on this endpoint
+ *
+ * read() is a RECV of one message that returns its length. It reports lag by
+ * failing once with EOVERFLOW, and it acknowledges with the last byte.
+ * FIONREAD gives the size of what read() would return next, or 0.
+ */
+#define MEA_IOC_RECV		_IOW(MEA_IOC_MAGIC, 0x0a, struct mea_recv_args)
+
+/**
+ * struct mea_offer_end_args - how an offer ended
+ * @seq: out: the message's sequence number, if it was taken
+ */
+struct mea_offer_end_args {
+	__aligned_u64 seq;
+};
+
+/*
+ * Returns 1 if a receiver took the offer, or 0 after withdrawing it.
+ *
+ * EPIPE	nobody took it and nobody ever can
+ * ENOENT	this sender has no offer
+ * EINVAL	the channel is no rendezvous
+ */
+#define MEA_IOC_OFFER_END	_IOR(MEA_IOC_MAGIC, 0x0b, struct mea_offer_end_args)
+
+#define MEA_ACK_RETURN		(1U << 0)	/* hand them back instead */
+
+/**
+ * struct mea_ack_args - messages that a receiver has finished with
+ * @seqs: an array of their sequence numbers, as __u64
+ * @count: its length, 1 to MEA_MAX_BATCH
+ * @flags: MEA_ACK_*
+ */
+struct mea_ack_args {
+	__aligned_u64 seqs;
+	__u32 count;
+	__u32 flags;
+};
+
+/*
+ * With MEA_OPT_ACK (else EINVAL) a message from RECV stays in flight, and
+ * keeps its place in the capacity, until this names it. If its receiver ends
+ * first or hands it back, it returns to the front, in sequence order.
+ *
+ * Returns how many it settled, stopping at the first that is not in flight on
+ * this endpoint; ENOENT if that is the first.
+ */
+#define MEA_IOC_ACK		_IOW(MEA_IOC_MAGIC, 0x0c, struct mea_ack_args)
+
+#endif /* _UAPI_MEA_CHANNEL_H */
