@@ -18,13 +18,13 @@ HOST_TIMEOUT = 300
 
 # Each program's output stands between a line with its name and its status.
 EACH = """each() {
-	echo "# program: $1"
-	shift
-	"$@" 2>&1
-	printf '\\n# exit status: %s\\n' $?
+    echo "# program: $1"
+    shift
+    "$@" 2>&1
+    printf '\\n# exit status: %s\\n' $?
 }"""
 EACH_SUITE = f"""for suite in {KUNIT_RESULTS}/*; do
-	each "{KUNIT}/${{suite##*/}}" cat "$suite/results"
+    each "{KUNIT}/${{suite##*/}}" cat "$suite/results"
 done"""
 
 

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+HOST_TESTS += tools/vm/unit_test.py
