@@ -3,24 +3,18 @@
 
 import re
 import shutil
+import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from steps import Failure, capture, say
+from steps import CHECKOUT, Failure, capture, long_step, say
 
 
 def _field(package: str, name: str) -> str:
-    if not shutil.which("apt-cache"):
-        raise Failure(f"the guest's kernels come from Debian 12 ({package}),"
-                      " and this machine has no apt")
-    try:
-        record = capture(["apt-cache", "show", "--no-all-versions", package])
-    except Failure:
-        record = ""
+    record = capture(["apt-cache", "show", "--no-all-versions", package])
     if not record:
-        raise Failure(f"apt does not know {package}: it needs the main and"
-                      " security archives of Debian 12, and apt-get update")
+        raise Failure(f"apt has no version of {package}")
     found = re.search(rf"^{name}: (.*)$", record, re.M)
     return found[1] if found else ""
 
@@ -35,11 +29,32 @@ def dependencies(package: str, prefix: str) -> list[str]:
     return [name for name in names if name.startswith(prefix)]
 
 
-def unpack(packages: Sequence[str], directory: Path) -> None:
+def _download(packages: list[str], directory: Path) -> None:
+    long_step(f"downloading {' '.join(packages)}",
+              ["env", "-C", directory, "apt-get", "download", *packages],
+              directory / "log")
+
+
+def unpack(resolve: Callable[[], list[str]], directory: Path) -> None:
+    """Unpack the packages that resolve() names.
+
+    Old kernels leave the archive, so package lists that fail are updated and
+    resolve() is asked again.
+    """
+    needs = "a guest needs apt with Debian 12's main and security archives"
+    if not shutil.which("apt-get"):
+        raise Failure(needs)
     directory.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=directory) as downloads:
-        say(f"downloading {' '.join(packages)}")
-        capture(["apt-get", "download", *packages], cwd=Path(downloads))
-        for deb in Path(downloads).glob("*.deb"):
+    with tempfile.TemporaryDirectory(dir=directory) as name:
+        downloads = Path(name)
+        try:
+            _download(resolve(), downloads)
+        except Failure:
+            subprocess.run([CHECKOUT / "tools/deps", "--update"])
+            try:
+                _download(resolve(), downloads)
+            except Failure as failure:
+                raise Failure(f"{failure}\n{needs}") from None
+        for deb in downloads.glob("*.deb"):
             say(f"unpacking {deb.name}")
             capture(["dpkg-deb", "-x", deb, directory])

@@ -18,10 +18,13 @@ def _member(name: str, mode: int, data: bytes = b"") -> bytes:
     return b"".join(part + bytes(-len(part) % 4) for part in (head, data))
 
 
+def _fetch_busybox(directory: Path) -> None:
+    debian.unpack(lambda: ["busybox-static"], directory)
+
+
 def pack(kernel: Kernel, settings: str) -> bytes:
     """Return the archive; settings is shell code that the scripts read."""
-    busybox = cache.entry(
-        "busybox", lambda into: debian.unpack(["busybox-static"], into))
+    busybox = cache.entry("busybox", _fetch_busybox)
     files = {
         "init": (SCRIPTS / "init.sh").read_bytes(),
         "vm/supervise.sh": (SCRIPTS / "supervise.sh").read_bytes(),

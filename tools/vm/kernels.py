@@ -52,21 +52,25 @@ def build_module(kernel: Kernel) -> Path:
     return directory / "mea_channel.ko"
 
 
-def _fetch(flavour: str, tree: Path) -> None:
-    # The image is the one that these headers were built with.
+def _packages(flavour: str) -> list[str]:
     headers, = debian.dependencies(f"linux-headers-{flavour}",
                                    "linux-headers-")
-    release = headers.removeprefix("linux-headers-")
-    debian.unpack([f"linux-image-{release}", headers,
-                   *debian.dependencies(headers, "linux-headers-"),
-                   *debian.dependencies(headers, "linux-kbuild-")], tree)
+    return [headers.replace("headers", "image"), headers,
+            *debian.dependencies(headers, "linux-headers-"),
+            *debian.dependencies(headers, "linux-kbuild-")]
 
-    (tree / "headers").symlink_to(f"usr/src/{headers}")
+
+def _fetch(flavour: str, tree: Path) -> None:
+    debian.unpack(lambda: _packages(flavour), tree)
+    modules, = (tree / "lib/modules").iterdir()
+    release = modules.name
+
+    (tree / "headers").symlink_to(f"usr/src/linux-headers-{release}")
     makefile = tree / "headers/Makefile"
     makefile.write_text(
         makefile.read_text().replace("/usr/src/", f"{tree}/usr/src/"))
     _decompress(tree / f"boot/vmlinuz-{release}", tree / "vmlinux")
-    _collect_drivers(tree / "lib/modules" / release, tree / "drivers")
+    _collect_drivers(modules, tree / "drivers")
     shutil.rmtree(tree / "lib/modules")
 
 
@@ -108,5 +112,5 @@ def _collect_drivers(modules: Path, into: Path) -> None:
             data = lzma.decompress(data)
         copy = into / f"{index:02}-{name}.ko"
         copy.write_bytes(data)
-        # Checking a signature and type information is slow under emulation.
+        # This drops the signature too. Emulation is slow to check either.
         capture(["objcopy", "--remove-section=.BTF", copy])

@@ -59,9 +59,11 @@ def _settings(job: Job, module: Path | None) -> str:
     # env would take a command with "=" in its name for one more variable.
     start += ["setsid", "--wait", *["--ctty"] * job.interactive, "--"]
     insmod = ["insmod", str(module), *job.parameters]
+    columns, rows = shutil.get_terminal_size()
     return (f"results={shlex.quote(str(RESULTS))}\n"
             f"module={shlex.quote(str(module or ''))}\n"
             f"interactive={'y' * job.interactive}\n"
+            f"rows={rows} columns={columns}\n"
             f"load_module() {{ {shlex.join(insmod)}; }}\n"
             f"run_command() {{ exec {shlex.join([*start, *job.command])}; }}\n"
             )

@@ -17,7 +17,7 @@ FRAGMENT = Path(__file__).with_name("debug.config")
 def tree() -> Path:
     def fill(directory: Path) -> None:
         deb = directory / "deb"
-        debian.unpack([PACKAGE], deb)
+        debian.unpack(lambda: [PACKAGE], deb)
         long_step("unpacking the kernel source",
                   ["tar", "-x", "-I", "xz -T0", "--no-same-owner",
                    "-f", deb / f"usr/src/{PACKAGE}.tar.xz", "-C", directory],

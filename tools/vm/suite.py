@@ -10,7 +10,7 @@ from pathlib import Path
 
 import session
 import tap
-from steps import BUILD, CHECKOUT, Failure, make
+from steps import BUILD, CHECKOUT, Failure
 
 KUNIT = "kunit"
 KUNIT_RESULTS = "/sys/kernel/debug/kunit"
@@ -43,8 +43,8 @@ def selftests(name: str | None = None) -> list[Path]:
             if path.suffix == ".c" else path for path in chosen]
 
 
-def build(programs: Sequence[Path]) -> None:
-    make("userspace", "test-helpers", *map(str, programs))
+def needs_debug(program: Path) -> bool:
+    return program.stem.endswith("_debug_test")
 
 
 def count_programs(output: str, expected: Sequence[str]) -> tap.Tally:

@@ -6,7 +6,7 @@
 # The settings give load_module and run_command.
 set -u
 
-module='' interactive=''
+module='' interactive='' rows='' columns=''
 # shellcheck source=/dev/null
 . /run/vm/settings
 
@@ -23,10 +23,11 @@ run()
 	until [ -e /dev/hvc1 ]; do
 		usleep 10000
 	done
+	exec 4<>/dev/hvc0 5>/dev/hvc1
 	if [ "$interactive" ]; then
-		(run_command) <>/dev/hvc0 >&0 2>&0 3>&-
+		stty rows "$rows" cols "$columns" <&4
+		(run_command) <&4 >&4 2>&4 3>&- 4>&- 5>&-
 	else
-		exec 4>/dev/hvc0 5>/dev/hvc1
 		stty raw -echo <&4
 		stty raw -echo <&5
 		(run_command) </dev/null >&4 2>&5 3>&- 4>&- 5>&-
