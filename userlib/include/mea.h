@@ -1,0 +1,390 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libmea: kernel channels for C and C++.
+ *
+ * Errors. A function returns -errno and keeps no state. One that makes an
+ * endpoint returns it by value, with -errno in its @fd, as open(2) would.
+ * mea_channel.h lists the errors of each operation. A signal handler without
+ * SA_RESTART makes a waiting call fail with -EINTR, having moved nothing.
+ *
+ * Descriptors. @fd is the caller's: give it to an event loop, pass it on, and
+ * close(2) it to end the endpoint. Every new one is close-on-exec. Where a
+ * function that makes one has @flags, they may include MEA_FD_NONBLOCK.
+ *
+ * Functions that take one of the kernel's growable structures are inline, so
+ * that a program keeps the size that it was compiled with.
+ */
+#ifndef MEA_H
+#define MEA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/types.h>
+
+#include <mea_channel.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library's version, such as "1.2.3" */
+const char *mea_version(void);
+
+/* ioctl(2), returning -errno */
+int mea_ioctl(int fd, unsigned long request, void *arg);
+
+/* Types */
+
+/* The ends of a channel whose kind is known only at run time */
+struct mea_any_sender { int fd; };
+struct mea_any_receiver { int fd; };
+
+/* A named channel, without being either end */
+struct mea_handle { int fd; };
+
+/*
+ * Ends whose policy is known. Each has the same descriptor as @fd and as @any,
+ * which is for the functions that suit more than one policy.
+ */
+
+/* May wait: bounded and rendezvous queues, broadcast-backpressure, disruptors */
+struct mea_sender { union { int fd; struct mea_any_sender any; }; };
+/* Never waits: every other kind, and queues with MEA_OPT_DROP_OLDEST */
+struct mea_nowait_sender { union { int fd; struct mea_any_sender any; }; };
+/* May lag: broadcast-overflow */
+struct mea_lossy_receiver { union { int fd; struct mea_any_receiver any; }; };
+/* Has to acknowledge: queues with MEA_OPT_ACK */
+struct mea_ack_receiver { union { int fd; struct mea_any_receiver any; }; };
+/* Does neither */
+struct mea_receiver { union { int fd; struct mea_any_receiver any; }; };
+
+/*
+ * Check an end's policy and give it the type. These take the end over: an error
+ * in it is passed on, and with another policy it is closed and the result is
+ * -EPROTOTYPE. So one test covers a whole expression:
+ *
+ *	struct mea_sender tx = mea_as_sender(mea_open_sender("jobs", 0));
+ *
+ *	if (tx.fd < 0)
+ *		return tx.fd;
+ */
+struct mea_sender mea_as_sender(struct mea_any_sender tx);
+struct mea_nowait_sender mea_as_nowait_sender(struct mea_any_sender tx);
+struct mea_receiver mea_as_receiver(struct mea_any_receiver rx);
+struct mea_lossy_receiver mea_as_lossy_receiver(struct mea_any_receiver rx);
+struct mea_ack_receiver mea_as_ack_receiver(struct mea_any_receiver rx);
+
+/*
+ * Adopt an inherited descriptor as it is. -ENOTTY if it is no channel, -EBADF
+ * if it is closed or has another role; either way it is left alone.
+ */
+struct mea_any_sender mea_sender_from_fd(int fd);
+struct mea_any_receiver mea_receiver_from_fd(int fd);
+struct mea_handle mea_handle_from_fd(int fd);
+
+/* Deadlines: nanoseconds on CLOCK_MONOTONIC (-ETIMEDOUT), or one of these */
+
+#define MEA_FOREVER	UINT64_C(0)
+#define MEA_NO_WAIT	UINT64_C(1)	/* -EAGAIN instead of waiting */
+
+uint64_t mea_deadline_in(uint64_t ns);
+
+/* Kinds and configuration */
+
+/* "mpmc", "broadcast-overflow" and so on; NULL for no kind */
+const char *mea_kind_name(unsigned int kind);
+
+/* The kind, or -EINVAL. Ignores case, takes '_' for '-' and "queue" for mpmc. */
+int mea_kind_parse(const char *name);
+
+/* "fixed-size", "ack" and so on for one MEA_OPT_* bit; otherwise NULL */
+const char *mea_option_name(uint32_t option);
+
+/* @kind with every default and no option */
+struct mea_config mea_config_default(enum mea_kind kind);
+
+/* Whether a send on such a channel can wait */
+bool mea_config_waits(const struct mea_config *config);
+
+/* Names */
+
+/* Holds the path of any channel's own node */
+#define MEA_PATH_SIZE	96
+
+enum mea_lookup {
+	/*
+	 * Where the name exists. Root looks among the system names; another
+	 * user also among their own, and gets -ENOTUNIQ if both have it.
+	 */
+	MEA_LOOKUP_EXISTING,
+	MEA_LOOKUP_NEW,		/* where the caller would create it */
+	MEA_LOOKUP_SYSTEM,	/* /dev/mea/NAME */
+	MEA_LOOKUP_USER,	/* /dev/mea/user/EUID/NAME */
+};
+
+/*
+ * Every @name in this library is a path if it has a '/', else a bare name. This
+ * copies a path and expands a bare name. -EINVAL for a bad bare name, -ENOENT,
+ * -ENOTUNIQ, -ENAMETOOLONG.
+ */
+int mea_name_path(const char *name, enum mea_lookup lookup, char *path, size_t size);
+
+/* Creating and removing. -ENODEV means that the module is not loaded. */
+
+/* Opens /dev/mea-channel and returns the descriptor */
+int mea_open_device(void);
+
+struct mea_pair {
+	struct mea_any_sender tx;	/* has the control right */
+	struct mea_any_receiver rx;
+};
+
+/* An anonymous channel. @initial is a watch's first value, or NULL and 0. */
+int mea_create(const struct mea_config *config, const void *initial, size_t len,
+	       unsigned int flags, struct mea_pair *pair);
+
+/* A oneshot, without the device: @via is a sender with MEA_OPT_ATTACHMENTS. */
+int mea_create_via(struct mea_any_sender via, const struct mea_config *config,
+		   unsigned int flags, struct mea_pair *pair);
+
+/* A node's permissions. A field of -1 keeps its default: 0600, euid, egid. */
+struct mea_access {
+	int mode;
+	uid_t uid;
+	gid_t gid;
+};
+
+/*
+ * A named channel; @access may be NULL. A path has to be /dev/mea/NAME or
+ * /dev/mea/user/EUID/NAME: -EPERM for another user's, else -EINVAL.
+ */
+struct mea_handle mea_create_named(const char *name, const struct mea_config *config,
+				   const void *initial, size_t len,
+				   const struct mea_access *access);
+
+/* Removes a name. @flags: MEA_UNLINK_IF_EMPTY */
+int mea_unlink(const char *name, unsigned int flags);
+
+/* More endpoints */
+
+/* By name, with MEA_SET_STREAM off. -ENOTTY if the path is no channel. */
+struct mea_any_sender mea_open_sender(const char *name, unsigned int flags);
+struct mea_any_receiver mea_open_receiver(const char *name, unsigned int flags);
+struct mea_handle mea_open_handle(const char *name);
+
+/* The sender has the control right, unless @flags has MEA_OPEN_NO_CONTROL. */
+struct mea_any_sender mea_handle_sender(struct mea_handle handle, unsigned int flags);
+struct mea_any_receiver mea_handle_receiver(struct mea_handle handle, unsigned int flags);
+
+/* Another of the same side. @flags, for a sender: MEA_OPEN_NO_CONTROL */
+struct mea_any_sender mea_clone_sender(struct mea_any_sender tx, unsigned int flags);
+struct mea_any_receiver mea_clone_receiver(struct mea_any_receiver rx, unsigned int flags);
+
+/* A new receiver of a multicast, from either end. @flags: MEA_OPEN_FROM_OLDEST */
+struct mea_any_receiver mea_subscribe(int fd, unsigned int flags);
+
+/* No more sends, for good. Needs a handle, or a sender with the control right. */
+int mea_shutdown(struct mea_any_sender tx);
+int mea_handle_shutdown(struct mea_handle handle);
+
+/* Settings of either end */
+
+/* Turns the MEA_SET_* of @settings on or off; returns all that are now on. */
+int mea_set(int fd, uint32_t settings, bool on);
+
+/* How long to poll before sleeping; returns the value in force. */
+int mea_set_spin(int fd, uint32_t ns);
+
+/* One message */
+
+/* These return 0. */
+int mea_send(struct mea_sender tx, const void *data, size_t len, uint64_t deadline);
+int mea_post(struct mea_nowait_sender tx, const void *data, size_t len);
+
+/* These return the length, or 0 at EOF. After -EMSGSIZE the message stays. */
+ssize_t mea_recv(struct mea_receiver rx, void *buf, size_t size, uint64_t deadline);
+
+/* @lag: how many messages were missed just before this one */
+ssize_t mea_recv_lossy(struct mea_lossy_receiver rx, void *buf, size_t size,
+		       uint64_t deadline, uint64_t *lag);
+
+/* The message stays in flight until mea_ack() or mea_nack() names @seq. */
+ssize_t mea_recv_unacked(struct mea_ack_receiver rx, void *buf, size_t size,
+			 uint64_t deadline, uint64_t *seq);
+
+/* Consumes nothing. On a watch: the current value, seen or not. */
+ssize_t mea_peek(struct mea_any_receiver rx, void *buf, size_t size, uint64_t deadline);
+
+/* Settle messages in flight, or hand them back; they return how many. */
+int mea_ack(struct mea_any_receiver rx, const uint64_t *seqs, unsigned int count);
+int mea_nack(struct mea_any_receiver rx, const uint64_t *seqs, unsigned int count);
+
+/*
+ * Never waits: makes room as @how says, MEA_SEND_DROP_OLDEST or _DROP_NEWEST.
+ * Returns how many messages it evicted; @evicted, unless NULL, gets the first.
+ */
+int mea_force_send(struct mea_any_sender tx, const void *data, size_t len,
+		   unsigned int how, struct mea_msg *evicted);
+
+/*
+ * For event loops on a rendezvous. mea_offer() parks a message and returns 0.
+ * When the sender polls writable, or to give up, call mea_offer_end(): 1 if the
+ * message was taken, as @seq (which may be NULL), or 0 if it is now withdrawn.
+ */
+int mea_offer(struct mea_any_sender tx, const void *data, size_t len);
+int mea_offer_end(struct mea_any_sender tx, uint64_t *seq);
+
+/* The full forms: any kind, batches, credentials and attachments */
+
+/* A message to send, or a buffer to receive into */
+static inline struct mea_msg mea_msg_of(const void *data, size_t size)
+{
+	struct mea_msg msg = {
+		(uintptr_t)data, size < UINT32_MAX ? (uint32_t)size : UINT32_MAX, 0, 0, 0
+	};
+
+	return msg;
+}
+
+/* MEA_IOC_SEND as it is, for its flags and its count of receivers */
+static inline int mea_send_full(struct mea_any_sender tx, struct mea_send_args *args)
+{
+	return mea_ioctl(tx.fd, MEA_IOC_SEND, args);
+}
+
+/*
+ * Sends up to @count messages, waiting only for the first, and returns how
+ * many. @extras is NULL, or holds each one's attachments.
+ */
+static inline int mea_send_batch(struct mea_any_sender tx, struct mea_msg *msgs,
+				 const struct mea_extra *extras, unsigned int count,
+				 uint64_t deadline)
+{
+	struct mea_send_args args;
+
+	memset(&args, 0, sizeof(args));
+	args.msgs = (uintptr_t)msgs;
+	args.count = count;
+	args.flags = deadline == MEA_NO_WAIT ? MEA_SEND_NONBLOCK : 0;
+	args.deadline_ns = deadline == MEA_NO_WAIT ? 0 : deadline;
+	args.extras = (uintptr_t)extras;
+	args.extra_size = extras ? sizeof(*extras) : 0;
+	return mea_send_full(tx, &args);
+}
+
+/*
+ * Receives up to @count messages, waiting only for the first, and returns how
+ * many, or 0 at EOF. @extras is NULL, or gets each one's delivery count,
+ * credentials and attachments. @flags: MEA_RECV_PEEK
+ */
+static inline int mea_recv_batch(struct mea_any_receiver rx, struct mea_msg *msgs,
+				 struct mea_extra *extras, unsigned int count,
+				 unsigned int flags, uint64_t deadline)
+{
+	struct mea_recv_args args;
+
+	memset(&args, 0, sizeof(args));
+	args.msgs = (uintptr_t)msgs;
+	args.count = count;
+	args.flags = flags | (deadline == MEA_NO_WAIT ? MEA_RECV_NONBLOCK : 0);
+	args.deadline_ns = deadline == MEA_NO_WAIT ? 0 : deadline;
+	args.extras = (uintptr_t)extras;
+	args.extra_size = extras ? sizeof(*extras) : 0;
+	return mea_ioctl(rx.fd, MEA_IOC_RECV, &args);
+}
+
+/* Request and reply, over a queue with MEA_OPT_ATTACHMENTS */
+
+/* Attachments. One that could not be received is -errno. */
+struct mea_fds {
+	unsigned int count;
+	int fd[MEA_MAX_FDS];
+};
+
+/* Closes each and leaves @fds empty. */
+void mea_fds_close(struct mea_fds *fds);
+
+/*
+ * Sends @request with a new oneshot sender as its first attachment, and waits
+ * for the reply on it. Needs no device. Returns the reply's length, or 0 as
+ * soon as none can come because the server dropped the request or died.
+ *
+ * @fds: NULL, or up to MEA_MAX_FDS - 1 more attachments, which stay open
+ * @size: also the limit that the server's reply is held to
+ * @reply_fds: gets the reply's attachments; with NULL they are closed
+ * @deadline: for the whole call; MEA_NO_WAIT is -EINVAL
+ *
+ * After -ETIMEDOUT or -EINTR the request may still be served. To keep waiting
+ * for it, or to wait in an event loop, use mea_call_start().
+ */
+ssize_t mea_call(struct mea_any_sender tx, const void *request, size_t len,
+		 const struct mea_fds *fds, void *reply, size_t size,
+		 struct mea_fds *reply_fds, uint64_t deadline);
+
+/* Sends the request and returns the receiver for a reply of up to @size bytes. */
+struct mea_receiver mea_call_start(struct mea_any_sender tx, const void *request, size_t len,
+				   const struct mea_fds *fds, size_t size, uint64_t deadline);
+
+struct mea_request {
+	struct mea_nowait_sender reply;	/* -ENOMSG if nothing was attached */
+	struct mea_fds fds;		/* the other attachments; close them */
+	pid_t pid;			/* the caller, with MEA_OPT_CREDENTIALS */
+	uid_t uid;
+	gid_t gid;
+};
+
+/* As mea_recv(). Answer with mea_reply(), or close @request->reply to refuse. */
+ssize_t mea_recv_request(struct mea_receiver rx, void *buf, size_t size,
+			 uint64_t deadline, struct mea_request *request);
+
+/*
+ * Never waits, and closes @reply whatever happens. @fds may be NULL. -EPIPE if
+ * the caller has gone, -EMSGSIZE if it has no room for so much.
+ */
+int mea_reply(struct mea_nowait_sender reply, const void *data, size_t len,
+	      const struct mea_fds *fds);
+
+/* Looking, which never joins a channel */
+
+/* @fd is the device, an endpoint or a handle. */
+static inline int mea_get_info(int fd, struct mea_info *info)
+{
+	return mea_ioctl(fd, MEA_IOC_INFO, info);
+}
+
+/* @fd is an endpoint or a handle. */
+static inline int mea_get_stat(int fd, struct mea_stat *stat)
+{
+	return mea_ioctl(fd, MEA_IOC_STAT, stat);
+}
+
+int mea_stat_name_sized(const char *name, struct mea_stat *stat, size_t size);
+int mea_stat_fdinfo_sized(pid_t pid, int fd, struct mea_stat *stat, size_t size,
+			  char path[MEA_PATH_SIZE]);
+
+/*
+ * From sysfs, so without permission on the node. The fields are read one after
+ * another, and those from @role on are zero. -ENOTTY if it is no channel.
+ */
+static inline int mea_stat_name(const char *name, struct mea_stat *stat)
+{
+	return mea_stat_name_sized(name, stat, sizeof(*stat));
+}
+
+/*
+ * Another process's descriptor, from /proc/PID/fdinfo. @path, unless NULL, gets
+ * the node's path, or "" for an anonymous channel. -ENOTTY if it is no channel.
+ */
+static inline int mea_stat_fdinfo(pid_t pid, int fd, struct mea_stat *stat,
+				  char path[MEA_PATH_SIZE])
+{
+	return mea_stat_fdinfo_sized(pid, fd, stat, sizeof(*stat), path);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MEA_H */

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+/* Creating channels and removing their names. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+int mea_open_device(void)
+{
+	int fd = open(MEA_CONTROL_PATH, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	return errno == ENOENT || errno == ENXIO ? -ENODEV : -errno;
+}
+
+static int device_ioctl(unsigned long request, void *arg)
+{
+	int ret, fd = mea_open_device();
+
+	if (fd < 0)
+		return fd;
+	ret = mea_ioctl(fd, request, arg);
+	close(fd);
+	return ret;
+}
+
+static struct mea_create_args create_args(const struct mea_config *config, const void *initial,
+					  size_t len, unsigned int flags)
+{
+	struct mea_msg value = mea_msg_of(initial, len);
+
+	return (struct mea_create_args){
+		.config = *config,
+		.flags = flags | MEA_FD_CLOEXEC,
+		.initial = len ? value.data : 0,
+		.initial_size = value.size,
+	};
+}
+
+static int fill_pair(struct mea_pair *pair, const struct mea_create_args *args, int err)
+{
+	pair->tx.fd = err ? err : args->sender_fd;
+	pair->rx.fd = err ? err : args->receiver_fd;
+	return err;
+}
+
+int mea_create(const struct mea_config *config, const void *initial, size_t len,
+	       unsigned int flags, struct mea_pair *pair)
+{
+	struct mea_create_args args = create_args(config, initial, len, flags);
+
+	return fill_pair(pair, &args, device_ioctl(MEA_IOC_CREATE, &args));
+}
+
+int mea_create_via(struct mea_any_sender via, const struct mea_config *config,
+		   unsigned int flags, struct mea_pair *pair)
+{
+	struct mea_create_args args = create_args(config, NULL, 0, flags);
+
+	return fill_pair(pair, &args, mea_ioctl(via.fd, MEA_IOC_CREATE, &args));
+}
+
+static void set_access(struct mea_create_args *args, const struct mea_access *access)
+{
+	if (access->mode != -1) {
+		args->flags |= MEA_CREATE_MODE;
+		args->mode = access->mode;
+	}
+	if (access->uid != (uid_t)-1) {
+		args->flags |= MEA_CREATE_OWNER;
+		args->uid = access->uid;
+	}
+	if (access->gid != (gid_t)-1) {
+		args->flags |= MEA_CREATE_GROUP;
+		args->gid = access->gid;
+	}
+}
+
+struct mea_handle mea_create_named(const char *name, const struct mea_config *config,
+				   const void *initial, size_t len,
+				   const struct mea_access *access)
+{
+	struct mea_create_args args = create_args(config, initial, len, 0);
+	struct mea_place place;
+	int err = mea_name_place(name, MEA_LOOKUP_NEW, &place);
+
+	if (err)
+		return (struct mea_handle){ err };
+	if (place.system)
+		args.flags |= MEA_CREATE_SYSTEM;
+	else if (place.uid != geteuid())
+		return (struct mea_handle){ -EPERM };
+	if (access)
+		set_access(&args, access);
+	memcpy(args.name, place.name, sizeof(args.name));
+	return (struct mea_handle){ device_ioctl(MEA_IOC_CREATE, &args) };
+}
+
+int mea_unlink(const char *name, unsigned int flags)
+{
+	struct mea_unlink_args args = { 0 };
+	struct mea_place place;
+	int err;
+
+	if (flags & MEA_UNLINK_SYSTEM)
+		return -EINVAL;
+	err = mea_name_place(name, MEA_LOOKUP_EXISTING, &place);
+	if (err)
+		return err;
+	args.flags = flags | (place.system ? MEA_UNLINK_SYSTEM : 0);
+	args.uid = place.uid;
+	memcpy(args.name, place.name, sizeof(args.name));
+	return device_ioctl(MEA_IOC_UNLINK, &args);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+/* Getting endpoints, giving them their types, and changing their settings. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+enum policy { WAITS, NEVER_WAITS, LAGS, ACKNOWLEDGES, PLAIN };
+
+int mea_ioctl(int fd, unsigned long request, void *arg)
+{
+	int ret = ioctl(fd, request, arg);
+
+	return ret < 0 ? -errno : ret;
+}
+
+static int fd_unless(int fd, int err)
+{
+	if (err >= 0)
+		return fd;
+	close(fd);
+	return err;
+}
+
+static enum policy policy_of(const struct mea_stat *stat)
+{
+	if (stat->role == MEA_ROLE_SENDER)
+		return mea_config_waits(&stat->config) ? WAITS : NEVER_WAITS;
+	if (stat->config.kind == MEA_KIND_BROADCAST_OVERFLOW)
+		return LAGS;
+	return stat->config.options & MEA_OPT_ACK ? ACKNOWLEDGES : PLAIN;
+}
+
+static int narrow(int fd, enum policy policy)
+{
+	struct mea_stat stat;
+	int err;
+
+	if (fd < 0)
+		return fd;
+	err = mea_get_stat(fd, &stat);
+	if (!err && policy_of(&stat) != policy)
+		err = -EPROTOTYPE;
+	return fd_unless(fd, err);
+}
+
+struct mea_sender mea_as_sender(struct mea_any_sender tx)
+{
+	return (struct mea_sender){ .fd = narrow(tx.fd, WAITS) };
+}
+
+struct mea_nowait_sender mea_as_nowait_sender(struct mea_any_sender tx)
+{
+	return (struct mea_nowait_sender){ .fd = narrow(tx.fd, NEVER_WAITS) };
+}
+
+struct mea_receiver mea_as_receiver(struct mea_any_receiver rx)
+{
+	return (struct mea_receiver){ .fd = narrow(rx.fd, PLAIN) };
+}
+
+struct mea_lossy_receiver mea_as_lossy_receiver(struct mea_any_receiver rx)
+{
+	return (struct mea_lossy_receiver){ .fd = narrow(rx.fd, LAGS) };
+}
+
+struct mea_ack_receiver mea_as_ack_receiver(struct mea_any_receiver rx)
+{
+	return (struct mea_ack_receiver){ .fd = narrow(rx.fd, ACKNOWLEDGES) };
+}
+
+static int adopt(int fd, enum mea_role role)
+{
+	struct mea_stat stat;
+	int err = mea_get_stat(fd, &stat);
+
+	/* Some drivers answer an unknown ioctl with EINVAL or ENOSYS. */
+	if (err)
+		return err == -EBADF ? err : -ENOTTY;
+	return stat.role == role ? fd : -EBADF;
+}
+
+struct mea_any_sender mea_sender_from_fd(int fd)
+{
+	return (struct mea_any_sender){ adopt(fd, MEA_ROLE_SENDER) };
+}
+
+struct mea_any_receiver mea_receiver_from_fd(int fd)
+{
+	return (struct mea_any_receiver){ adopt(fd, MEA_ROLE_RECEIVER) };
+}
+
+struct mea_handle mea_handle_from_fd(int fd)
+{
+	return (struct mea_handle){ adopt(fd, MEA_ROLE_HANDLE) };
+}
+
+static int open_node(const char *name, int mode, unsigned int flags)
+{
+	char path[PATH_MAX];
+	struct stat node;
+	int fd, err;
+
+	if (flags & ~(MEA_FD_CLOEXEC | MEA_FD_NONBLOCK))
+		return -EINVAL;
+	err = mea_name_node(name, path, sizeof(path), &node);
+	if (err)
+		return err;
+	fd = open(path, mode | O_CLOEXEC | O_NOCTTY | (flags & MEA_FD_NONBLOCK ? O_NONBLOCK : 0));
+	if (fd < 0)
+		return -errno;
+	err = mode == O_RDWR ? adopt(fd, MEA_ROLE_HANDLE) : mea_set(fd, MEA_SET_STREAM, false);
+	return fd_unless(fd, err < 0 ? -ENOTTY : 0);
+}
+
+struct mea_any_sender mea_open_sender(const char *name, unsigned int flags)
+{
+	return (struct mea_any_sender){ open_node(name, O_WRONLY, flags) };
+}
+
+struct mea_any_receiver mea_open_receiver(const char *name, unsigned int flags)
+{
+	return (struct mea_any_receiver){ open_node(name, O_RDONLY, flags) };
+}
+
+struct mea_handle mea_open_handle(const char *name)
+{
+	return (struct mea_handle){ open_node(name, O_RDWR, 0) };
+}
+
+static int derive(int fd, unsigned long request, unsigned int flags)
+{
+	struct mea_open_args args = { .flags = flags | MEA_FD_CLOEXEC };
+
+	return fd < 0 ? fd : mea_ioctl(fd, request, &args);
+}
+
+struct mea_any_sender mea_handle_sender(struct mea_handle handle, unsigned int flags)
+{
+	flags |= MEA_OPEN_SENDER;
+	return (struct mea_any_sender){ derive(handle.fd, MEA_IOC_OPEN, flags) };
+}
+
+struct mea_any_receiver mea_handle_receiver(struct mea_handle handle, unsigned int flags)
+{
+	flags |= MEA_OPEN_RECEIVER;
+	return (struct mea_any_receiver){ derive(handle.fd, MEA_IOC_OPEN, flags) };
+}
+
+struct mea_any_sender mea_clone_sender(struct mea_any_sender tx, unsigned int flags)
+{
+	return (struct mea_any_sender){ derive(tx.fd, MEA_IOC_CLONE, flags) };
+}
+
+struct mea_any_receiver mea_clone_receiver(struct mea_any_receiver rx, unsigned int flags)
+{
+	return (struct mea_any_receiver){ derive(rx.fd, MEA_IOC_CLONE, flags) };
+}
+
+struct mea_any_receiver mea_subscribe(int fd, unsigned int flags)
+{
+	return (struct mea_any_receiver){ derive(fd, MEA_IOC_SUBSCRIBE, flags) };
+}
+
+int mea_shutdown(struct mea_any_sender tx)
+{
+	return mea_ioctl(tx.fd, MEA_IOC_SHUTDOWN, NULL);
+}
+
+int mea_handle_shutdown(struct mea_handle handle)
+{
+	return mea_ioctl(handle.fd, MEA_IOC_SHUTDOWN, NULL);
+}
+
+int mea_set(int fd, uint32_t settings, bool on)
+{
+	struct mea_settings args = { .change = settings, .flags = on ? settings : 0 };
+	int err = mea_ioctl(fd, MEA_IOC_SETTINGS, &args);
+
+	return err ? err : (int)args.flags;
+}
+
+int mea_set_spin(int fd, uint32_t ns)
+{
+	struct mea_settings args = { .change = MEA_SET_SPIN_NS, .spin_ns = ns };
+	int err = mea_ioctl(fd, MEA_IOC_SETTINGS, &args);
+
+	return err ? err : (int)args.spin_ns;
+}
