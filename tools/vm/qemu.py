@@ -13,6 +13,13 @@ KERNEL_ARGUMENTS = [
     # Emulation would otherwise get a slow clock and slow self-tests.
     "tsc=reliable", "no_timer_check", "cryptomgr.notests", "mitigations=off",
     "random.trust_cpu=on",
+    # Interpreting ACPI's interrupt routing takes the debug kernel minutes. The
+    # rest of ACPI stays for its timers, which calibrate the clock.
+    "pci=noacpi",
+    # QEMU reuses translated code only at the same address.
+    "norandmaps",
+    # Smaller tables to clear, and for kmemleak to scan
+    "dhash_entries=16384", "ihash_entries=8192", "thash_entries=256",
 ]
 
 

@@ -33,7 +33,12 @@ class Job:
     load: bool = True
     parameters: Sequence[str] = ()
     kunit: bool = False
+    leak_check: bool = True  # on the debug kernel
     interactive: bool = False
+
+    @property
+    def finds_leaks(self) -> bool:
+        return self.leak_check and self.kernel == "debug"
 
 
 def _environment(job: Job, module: Path | None) -> dict[str, str]:
@@ -63,6 +68,7 @@ def _settings(job: Job, module: Path | None) -> str:
     return (f"results={shlex.quote(str(RESULTS))}\n"
             f"module={shlex.quote(str(module or ''))}\n"
             f"interactive={'y' * job.interactive}\n"
+            f"leak_check={'y' * job.finds_leaks}\n"
             f"rows={rows} columns={columns}\n"
             f"load_module() {{ {shlex.join(insmod)}; }}\n"
             f"run_command() {{ exec {shlex.join([*start, *job.command])}; }}\n"
@@ -123,7 +129,7 @@ def run(job: Job) -> tuple[verdict.Verdict, str]:
             for port in ("verdict", "console", "stdout"))
         log = shutil.move(files / "console", logs / f"{job.kernel}.log")
 
-    result = verdict.judge(report, console, kernel.debug)
+    result = verdict.judge(report, console, job.finds_leaks)
     result.problems[:0] = problems
     if result.problems:
         lines = verdict.after_boot(console).strip().splitlines()

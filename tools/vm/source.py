@@ -13,6 +13,13 @@ from steps import Failure, capture, jobs, long_step
 PACKAGE = "linux-source-6.12"
 FRAGMENT = Path(__file__).with_name("debug.config")
 
+# The checkers run at every lock and allocation. Checking them too would take
+# much of an emulated guest's time, and find no bug of the module's.
+CHECKERS = ["lockdep", "kmemleak", "crc32", "unwind_frame", "stacktrace",
+            "extable", "trace_preemptirq"]
+UNCHECKED = [f"{sanitizer}_SANITIZE_{name}.o=n" for name in CHECKERS
+             for sanitizer in ("KASAN", "UBSAN")]
+
 
 def tree() -> Path:
     def fill(directory: Path) -> None:
@@ -45,11 +52,12 @@ def debug_build() -> Path:
     """Return the debug kernel's build directory."""
     source = tree()
     wanted = FRAGMENT.read_text()
-    digest = hashlib.sha256(repr(sorted(options(wanted).items())).encode())
+    recipe = sorted(options(wanted).items()), UNCHECKED
+    digest = hashlib.sha256(repr(recipe).encode())
     version = (source.parent / "version").read_text().partition("-")[0]
 
     def fill(directory: Path) -> None:
-        make = ["make", "-C", str(source), f"O={directory}"]
+        make = ["make", "-C", str(source), f"O={directory}", *UNCHECKED]
         config = directory / ".config"
         capture([*make, "tinyconfig"])
         capture([source / "scripts/kconfig/merge_config.sh", "-m", config,

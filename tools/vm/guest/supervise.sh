@@ -6,7 +6,7 @@
 # The settings give load_module and run_command.
 set -u
 
-module='' interactive='' rows='' columns=''
+module='' leak_check='' interactive='' rows='' columns=''
 # shellcheck source=/dev/null
 . /run/vm/settings
 
@@ -76,7 +76,7 @@ report load $loaded
 [ $loaded != 0 ] || run
 unload
 report unload $?
-if [ -e $kmemleak ]; then
+if [ "$leak_check" ]; then
 	find_leaks
 	report leaks $?
 fi
@@ -85,4 +85,5 @@ report taint "$(cat /proc/sys/kernel/tainted)"
 # Setting a terminal's mode waits until its output has been sent.
 stty -echo <&3
 stty -echo <&1
-poweroff -f -n
+# QEMU exits instead of resetting.
+reboot -f -n
