@@ -89,7 +89,7 @@ test-helpers: $(filter-out %_test,$(TEST_TARGETS))
 test-programs: userspace $(TEST_TARGETS) $(HOST_TESTS)
 
 test:
-	@tools/deps build vm test
+	@tools/deps build vm test bench
 	@$(MAKE) -j$$(nproc) test-programs
 	@tools/vm/run-all $(addprefix -k ,$(TEST_KERNELS)) $(HOST_TESTS)
 

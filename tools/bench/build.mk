@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: MIT
+#
+#   make bench [BENCH=ARGUMENTS]  measure the module beside its peers; the
+#                                 arguments are those of tools/bench/run
+
+bench_objects := $(patsubst %.c,$(BUILD)/obj/%.o, \
+	$(wildcard tools/bench/*.c tools/bench/*/*.c))
+
+$(bench_objects): MEA_CPPFLAGS += -Itools/bench
+# A symbol bound late would be bound while the clock runs.
+$(BUILD)/mea-bench: private MEA_LDLIBS += -Wl,-z,now -lzmq -lhiredis -lrt -pthread
+$(BUILD)/mea-bench: $(bench_objects) $(BUILD)/libmea.a
+	$(LINK)
+
+TEST_TARGETS += $(BUILD)/mea-bench
+HOST_TESTS += tools/bench/unit_test.py
+
+.PHONY: bench
+bench:
+	@tools/deps build vm bench
+	@tools/bench/run $(BENCH)

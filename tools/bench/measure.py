@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: MIT
+"""Run mea-bench, in guests or on this machine, and collect what it prints."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from plan import BYTES, CLOCK, INSTRUCTIONS, Contender, Workload
+from results import Results, Sample
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+PROGRAM = "build/mea-bench"
+SECONDS_PER_RUN = 20  # a generous bound, for the guest's timeout
+PROGRESS_SECONDS = 10
+# The first line of the output says where the runs were made.
+SCRIPT = ('echo "Linux $(uname -r), $(nproc) CPU, ${MEA_ACCEL:-native}";'
+          f' exec {PROGRAM} "$@"')
+
+
+@dataclass(frozen=True)
+class Run:
+    workload: Workload
+    contender: Contender
+    mode: str
+
+
+def say(message: str) -> None:
+    print(f"bench: {message}", file=sys.stderr, flush=True)
+
+
+def schedule(workloads: Sequence[Workload], contenders: Sequence[str],
+             mode: str, rounds: int) -> Iterator[Run]:
+    """Interleave the contenders; each round starts with another of them."""
+    for number in range(rounds):
+        for workload in workloads:
+            chosen = [contender for contender in workload.contenders
+                      if not contenders or contender.transport in contenders]
+            for place in range(len(chosen) if mode in workload.modes else 0):
+                yield Run(workload, chosen[(place + number) % len(chosen)],
+                          mode)
+
+
+def _launcher(mode: str, native: bool, runs: int, load: bool) -> list[str]:
+    if native:
+        return []
+    return ["tools/vm/run", "--timeout", str(60 + runs * SECONDS_PER_RUN),
+            *["--icount"] * (mode == INSTRUCTIONS),
+            *["--no-load"] * (not load), "--"]
+
+
+def _execute(results: Results, mode: str, runs: Sequence[Run], native: bool,
+             scale: float) -> None:
+    load = any(run.contender.transport.startswith("mea") for run in runs)
+    arguments = [run.workload.run(run.contender, scale) for run in runs]
+    say(f"{mode}: {len(runs)} runs")
+    with subprocess.Popen(
+            [*_launcher(mode, native, len(runs), load), "sh", "-c", SCRIPT,
+             "sh", *arguments], cwd=CHECKOUT, stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE, text=True) as child:
+        assert child.stdout
+        results.machines[mode] = child.stdout.readline().strip()
+        told = time.monotonic()
+        for done, (run, argument, line) in enumerate(
+                zip(runs, arguments, child.stdout), 1):
+            if fields := json.loads(line):
+                results.samples.append(Sample(
+                    run.workload.name, run.contender.name, run.mode, argument,
+                    fields))
+            if time.monotonic() - told > PROGRESS_SECONDS:
+                told = time.monotonic()
+                say(f"{mode}: {done} of {len(runs)}")
+    results.complete &= child.returncode == 0
+
+
+def measure(workloads: Sequence[Workload], contenders: Sequence[str],
+            modes: Sequence[str], rounds: int, native: bool,
+            scale: float) -> Results:
+    results = Results()
+    for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
+        os.environ.pop(name, None)
+    subprocess.run(["make", "-s", f"-j{os.cpu_count()}", PROGRAM],
+                   cwd=CHECKOUT, stdout=sys.stderr, check=True)
+    # Memory needs no machine of its own.
+    memory = list(schedule(workloads, contenders, BYTES, 1))
+    for mode in modes:
+        runs = [*schedule(workloads, contenders, mode,
+                          rounds if mode == CLOCK else 1), *memory]
+        memory = []
+        if runs:
+            _execute(results, mode, runs, native, scale)
+    return results

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: MIT
+"""What is measured, beside whom, and what the module should reach."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+INSTRUCTIONS, CLOCK, BYTES = "instructions", "clock", "bytes"
+SUBJECT = "mea"
+KIB, MIB = 1 << 10, 1 << 20
+
+Settings = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    transport: str
+    settings: Settings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Target:
+    """At least this many times the rate of the best of these peers.
+
+    Without peers: fewer than this many bytes.
+    """
+
+    value: float
+    peers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One row of the table. Its first contender is the one that is judged."""
+
+    name: str
+    title: str
+    family: str
+    settings: Settings
+    contenders: Sequence[Contender]
+    targets: Sequence[Target]
+    # Targets are judged in the first of these that has been measured.
+    modes: Sequence[str] = (INSTRUCTIONS, CLOCK)
+
+    def run(self, contender: Contender, scale: float) -> str:
+        """Return the argument of mea-bench."""
+        settings = {**self.settings, **contender.settings}
+        if BYTES not in self.modes:
+            settings["count"] = max(1, round(settings["count"] * scale))
+        return ",".join([self.family, contender.transport,
+                         *(f"{key}={n}" for key, n in settings.items())])
+
+
+def beside(*peers: str, **own: int) -> list[Contender]:
+    return [Contender(SUBJECT, SUBJECT, own),
+            *(Contender(peer, peer) for peer in peers)]
+
+
+def sized(size: int, count: int, **more: int) -> Settings:
+    """Every contender buffers 1,024 messages or 1 MiB, and at least four."""
+    return {"size": size, "count": count,
+            "depth": max(4, min(1024, MIB // size)), **more}
+
+
+def scaled(name: str, title: str, setting: str, full: int,
+           settings: Settings) -> Workload:
+    """A message may cost a fifth more than at a tenth of the scale."""
+    return Workload(
+        f"scale-{name}", title, name, {**settings, setting: full},
+        [*beside(), Contender("a tenth", SUBJECT, {setting: full // 10})],
+        [Target(1 / 1.2, ["a tenth"])], [INSTRUCTIONS])
+
+
+QUEUES = ("pipe", "mq", "seqpacket", "zeromq")
+MULTICASTS = ("pipe", "zeromq", "netlink")
+
+WORKLOADS = [
+    *(Workload(f"{name}-{senders}to{receivers}",
+               f"{title}, {senders} to {receivers}", "queue",
+               sized(size, count, senders=senders, receivers=receivers),
+               beside(*QUEUES),
+               [Target(reach, ["pipe"]), Target(1, QUEUES[1:])])
+      for name, title, size, count, reach in (
+          ("64b", "64 B", 64, 20000, 1), ("4k", "4 KiB", 4 * KIB, 4000, 1.5))
+      for senders, receivers in ((1, 1), (4, 1), (1, 4), (4, 4))),
+    Workload("64k", "64 KiB, 1 to 1", "queue", sized(64 * KIB, 400),
+             beside(*QUEUES), [Target(1, QUEUES)]),
+    Workload("1m", "1 MiB, 1 to 1", "queue", sized(MIB, 32),
+             beside(*QUEUES), [Target(1, QUEUES)]),
+    Workload("batch", "64 B in batches of 64", "queue",
+             sized(64, 32000, batch=64), beside("pipe", "seqpacket", "zeromq"),
+             [Target(5, ["seqpacket", "zeromq"])]),
+    Workload("broadcast", "broadcast to 8", "broadcast",
+             sized(64, 4096, receivers=8), beside(*MULTICASTS),
+             [Target(2, ["pipe"]), Target(1, ["zeromq"])]),
+    Workload("broadcast-batch", "broadcast to 8, batches of 64", "broadcast",
+             sized(64, 6400, receivers=8, batch=64), beside(*MULTICASTS),
+             [Target(4, ["zeromq"])]),
+    Workload("roundtrip", "round trip, sleeping", "roundtrip", sized(64, 1000),
+             beside(*QUEUES), [Target(0.97, QUEUES)]),
+    Workload("roundtrip-spin", "round trip, spinning", "roundtrip",
+             sized(64, 3000), beside("pipe", spin_ns=100_000),
+             [Target(5, ["pipe"])], [CLOCK]),
+    Workload("oneshot", "a oneshot's life", "oneshot", sized(64, 3000),
+             beside("pipe"), [Target(1, ["pipe"])]),
+    Workload("call", "request and reply", "call", sized(64, 1000),
+             beside("connect", "seqpacket"), [Target(1, ["connect"])]),
+    Workload("jobs", "acknowledged jobs", "jobs", sized(64, 2000),
+             beside("redis"), [Target(5, ["redis"])]),
+    Workload("memory-idle", "an idle channel", "idle", sized(64, 5000),
+             beside("pipe", "seqpacket"), [Target(4 * KIB)], [BYTES]),
+    Workload("memory-queued", "a queued 64 B message", "queued",
+             sized(64, 65536, depth=65536), beside("pipe", "seqpacket"),
+             [Target(100)], [BYTES]),
+    scaled("epoll", "10,000 channels in one epoll set", "channels", 10_000,
+           sized(64, 20000)),
+    scaled("fanout", "broadcast to 1,000", "receivers", 1000,
+           sized(64, 40000)),
+    scaled("backlog", "1,000,000 queued messages", "depth", 1_000_000,
+           sized(64, 500_000, batch=50)),
+]

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+/* The one interface behind which every contender stands */
+#ifndef TRANSPORT_H
+#define TRANSPORT_H
+
+#include <sys/uio.h>
+
+#include "bench.h"
+
+/* In the order of pipe(2) */
+enum side { RECEIVER, SENDER };
+
+#define CARRIES(pattern)	(1U << PATTERN_##pattern)
+
+/**
+ * struct link - one way from senders to receivers
+ * @transport: what carries it
+ * @shape: what it is for
+ * @id: unique in the run
+ * @fds: from &transport.pair or &transport.create, by &enum side
+ * @fd: the one that this process uses
+ * @state: the transport's own
+ * @buffers: @shape->batch messages that follow each other in memory
+ * @received: the messages of the last receive. Each starts as its buffer, but
+ *	a transport may point it at memory of its own.
+ *
+ * A link is created before its processes fork. Each then opens one side.
+ */
+struct link {
+	const struct transport *transport;
+	const struct shape *shape;
+	unsigned int id;
+	int fds[2];
+	int fd;
+	void *state;
+	struct iovec *buffers;
+	struct iovec *received;
+};
+
+/**
+ * struct transport - a contender; its operations block, and exit on failure
+ * @name: on the command line
+ * @patterns: what it CARRIES()
+ * @pair: make two fds that read() and write() work on
+ * @create: without @pair, whatever must precede the fork; optional
+ * @open: become the sender or the receiver of this index; optional
+ * @send: send at least one of these messages, and return how many
+ * @receive: fill in at least one of &link.received, and return how many
+ * @ack: PATTERN_JOBS: finish with what was last received
+ * @call: PATTERN_CALL: send the first buffer, and put the reply in @reply
+ * @serve: PATTERN_CALL: answer one request with its own bytes
+ */
+struct transport {
+	const char *name;
+	unsigned int patterns;
+	void (*pair)(const struct shape *shape, int fds[2]);
+	void (*create)(struct link *link);
+	void (*open)(struct link *link, enum side side, size_t index);
+	size_t (*send)(struct link *link, const struct iovec *messages, size_t count);
+	size_t (*receive)(struct link *link);
+	void (*ack)(struct link *link, size_t count);
+	void (*call)(struct link *link, struct iovec *reply);
+	void (*serve)(struct link *link);
+};
+
+extern const struct transport mea_transport, pipe_transport, mq_transport,
+	seqpacket_transport, connect_transport, netlink_transport,
+	zeromq_transport, redis_transport;
+extern const struct transport garbling_transport, losing_transport,
+	repeating_transport;
+
+/* Buffers for one batch, which hold the messages' pattern */
+struct iovec *batch_create(const struct shape *shape);
+
+/* For the workloads that use &transport.pair alone */
+void require_pair(const struct transport *transport, const struct shape *shape);
+
+struct link *link_create(const struct transport *transport, const struct shape *shape);
+void link_open(struct link *link, enum side side, size_t index);
+
+static inline void link_send(struct link *link, const struct iovec *messages,
+			     size_t count)
+{
+	do {
+		size_t sent = link->transport->send(link, messages, count);
+
+		messages += sent;
+		count -= sent;
+	} while (count);
+}
+
+/* One message with write() or read() */
+size_t fd_send(struct link *link, const struct iovec *messages, size_t count);
+size_t fd_receive(struct link *link);
+
+/* send() and recv(), or sendmmsg() and recvmmsg() if the shape has batches */
+size_t socket_send(struct link *link, const struct iovec *messages, size_t count);
+size_t socket_receive(struct link *link);
+
+/* A request and its reply on a connected socket */
+void socket_call(struct link *link, struct iovec *reply);
+void socket_serve(struct link *link);
+
+#endif

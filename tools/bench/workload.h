@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The workloads. Each reports "count", the number of things that it did, and
+ * what they took in all: "ns" and "cpu_ns", or "bytes".
+ */
+#ifndef WORKLOAD_H
+#define WORKLOAD_H
+
+#include "transport.h"
+
+void run_stream(const struct transport *transport, const struct shape *shape);
+void run_roundtrip(const struct transport *transport, const struct shape *shape);
+void run_call(const struct transport *transport, const struct shape *shape);
+void run_oneshot(const struct transport *transport, const struct shape *shape);
+void run_idle(const struct transport *transport, const struct shape *shape);
+void run_queued(const struct transport *transport, const struct shape *shape);
+void run_epoll(const struct transport *transport, const struct shape *shape);
+void run_fanout(const struct transport *transport, const struct shape *shape);
+void run_backlog(const struct transport *transport, const struct shape *shape);
+
+#endif
