@@ -54,7 +54,7 @@ def _launcher(mode: str, native: bool, runs: int, load: bool) -> list[str]:
 
 
 def _execute(results: Results, mode: str, runs: Sequence[Run], native: bool,
-             scale: float) -> None:
+             scale: int) -> None:
     load = any(run.contender.transport.startswith("mea") for run in runs)
     arguments = [run.workload.run(run.contender, scale) for run in runs]
     say(f"{mode}: {len(runs)} runs")
@@ -79,7 +79,7 @@ def _execute(results: Results, mode: str, runs: Sequence[Run], native: bool,
 
 def measure(workloads: Sequence[Workload], contenders: Sequence[str],
             modes: Sequence[str], rounds: int, native: bool,
-            scale: float) -> Results:
+            scale: int) -> Results:
     results = Results()
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
         os.environ.pop(name, None)

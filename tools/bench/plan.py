@@ -16,6 +16,8 @@ class Contender:
     name: str
     transport: str
     settings: Settings = field(default_factory=dict)
+    # A slow contender gets fewer messages, so that all take about as long.
+    divisor: int = 1
 
 
 @dataclass(frozen=True)
@@ -42,18 +44,20 @@ class Workload:
     # Targets are judged in the first of these that has been measured.
     modes: Sequence[str] = (INSTRUCTIONS, CLOCK)
 
-    def run(self, contender: Contender, scale: float) -> str:
+    def run(self, contender: Contender, scale: int) -> str:
         """Return the argument of mea-bench."""
         settings = {**self.settings, **contender.settings}
         if BYTES not in self.modes:
-            settings["count"] = max(1, round(settings["count"] * scale))
+            settings["count"] = settings["count"] * scale // contender.divisor
         return ",".join([self.family, contender.transport,
                          *(f"{key}={n}" for key, n in settings.items())])
 
 
-def beside(*peers: str, **own: int) -> list[Contender]:
+def beside(own: Settings = {}, /, **divisors: int) -> list[Contender]:
+    """Return the module, with settings of its own, and then its peers."""
     return [Contender(SUBJECT, SUBJECT, own),
-            *(Contender(peer, peer) for peer in peers)]
+            *(Contender(peer, peer, divisor=divisor)
+              for peer, divisor in divisors.items())]
 
 
 def sized(size: int, count: int, **more: int) -> Settings:
@@ -72,45 +76,50 @@ def scaled(name: str, title: str, setting: str, full: int,
 
 
 QUEUES = ("pipe", "mq", "seqpacket", "zeromq")
-MULTICASTS = ("pipe", "zeromq", "netlink")
+TOPOLOGIES = ((1, 1), (4, 1), (1, 4), (4, 4))
 
 WORKLOADS = [
-    *(Workload(f"{name}-{senders}to{receivers}",
-               f"{title}, {senders} to {receivers}", "queue",
-               sized(size, count, senders=senders, receivers=receivers),
-               beside(*QUEUES),
-               [Target(reach, ["pipe"]), Target(1, QUEUES[1:])])
-      for name, title, size, count, reach in (
-          ("64b", "64 B", 64, 20000, 1), ("4k", "4 KiB", 4 * KIB, 4000, 1.5))
-      for senders, receivers in ((1, 1), (4, 1), (1, 4), (4, 4))),
-    Workload("64k", "64 KiB, 1 to 1", "queue", sized(64 * KIB, 400),
-             beside(*QUEUES), [Target(1, QUEUES)]),
-    Workload("1m", "1 MiB, 1 to 1", "queue", sized(MIB, 32),
-             beside(*QUEUES), [Target(1, QUEUES)]),
+    *(Workload(f"64b-{n}to{m}", f"64 B, {n} to {m}", "queue",
+               sized(64, 30000, senders=n, receivers=m),
+               beside(pipe=1, mq=2, seqpacket=2, zeromq=1),
+               [Target(1, ["pipe"]), Target(1, QUEUES[1:])])
+      for n, m in TOPOLOGIES),
+    *(Workload(f"4k-{n}to{m}", f"4 KiB, {n} to {m}", "queue",
+               sized(4 * KIB, 12000, senders=n, receivers=m),
+               beside(pipe=1, mq=2, seqpacket=3, zeromq=6),
+               [Target(1.5, ["pipe"])])
+      for n, m in TOPOLOGIES),
+    *(Workload(name, f"{title}, 1 to 1", "queue", sized(size, count),
+               beside(pipe=2, mq=1, seqpacket=1, zeromq=3),
+               [Target(1, QUEUES)])
+      for name, title, size, count in (("64k", "64 KiB", 64 * KIB, 1500),
+                                       ("1m", "1 MiB", MIB, 96))),
     Workload("batch", "64 B in batches of 64", "queue",
-             sized(64, 32000, batch=64), beside("pipe", "seqpacket", "zeromq"),
+             sized(64, 384_000, batch=64),
+             beside(pipe=1, seqpacket=24, zeromq=12),
              [Target(5, ["seqpacket", "zeromq"])]),
     Workload("broadcast", "broadcast to 8", "broadcast",
-             sized(64, 4096, receivers=8), beside(*MULTICASTS),
+             sized(64, 8192, receivers=8), beside(pipe=2, zeromq=2, netlink=4),
              [Target(2, ["pipe"]), Target(1, ["zeromq"])]),
     Workload("broadcast-batch", "broadcast to 8, batches of 64", "broadcast",
-             sized(64, 6400, receivers=8, batch=64), beside(*MULTICASTS),
-             [Target(4, ["zeromq"])]),
-    Workload("roundtrip", "round trip, sleeping", "roundtrip", sized(64, 1000),
-             beside(*QUEUES), [Target(0.97, QUEUES)]),
+             sized(64, 32768, receivers=8, batch=64),
+             beside(pipe=1, zeromq=8, netlink=16), [Target(4, ["zeromq"])]),
+    Workload("roundtrip", "round trip, sleeping", "roundtrip", sized(64, 2000),
+             beside(pipe=1, mq=1, seqpacket=1, zeromq=8),
+             [Target(0.97, QUEUES)]),
     Workload("roundtrip-spin", "round trip, spinning", "roundtrip",
-             sized(64, 3000), beside("pipe", spin_ns=100_000),
+             sized(64, 10000), beside({"spin_ns": 100_000}, pipe=5),
              [Target(5, ["pipe"])], [CLOCK]),
-    Workload("oneshot", "a oneshot's life", "oneshot", sized(64, 3000),
-             beside("pipe"), [Target(1, ["pipe"])]),
+    Workload("oneshot", "a oneshot's life", "oneshot", sized(64, 4000),
+             beside(pipe=1), [Target(1, ["pipe"])]),
     Workload("call", "request and reply", "call", sized(64, 1000),
-             beside("connect", "seqpacket"), [Target(1, ["connect"])]),
-    Workload("jobs", "acknowledged jobs", "jobs", sized(64, 2000),
-             beside("redis"), [Target(5, ["redis"])]),
+             beside(connect=1, seqpacket=1), [Target(1, ["connect"])]),
+    Workload("jobs", "acknowledged jobs", "jobs", sized(64, 16000),
+             beside(redis=32), [Target(5, ["redis"])]),
     Workload("memory-idle", "an idle channel", "idle", sized(64, 5000),
-             beside("pipe", "seqpacket"), [Target(4 * KIB)], [BYTES]),
+             beside(pipe=1, seqpacket=1), [Target(4 * KIB)], [BYTES]),
     Workload("memory-queued", "a queued 64 B message", "queued",
-             sized(64, 65536, depth=65536), beside("pipe", "seqpacket"),
+             sized(64, 65536, depth=65536), beside(pipe=1, seqpacket=1),
              [Target(100)], [BYTES]),
     scaled("epoll", "10,000 channels in one epoll set", "channels", 10_000,
            sized(64, 20000)),

@@ -13,7 +13,8 @@ from plan import BYTES, CLOCK, INSTRUCTIONS, Target, Workload, beside
 from results import Results, Sample
 
 RACE = Workload("race", "a <race>", "queue", {"count": 10},
-                beside("pipe", "mq", spin_ns=5), [Target(2, ["pipe", "mq"])])
+                beside({"spin_ns": 5}, pipe=1, mq=1),
+                [Target(2, ["pipe", "mq"])])
 ROOM = Workload("room", "room", "idle", {"count": 10}, beside(),
                 [Target(100)], [BYTES])
 
