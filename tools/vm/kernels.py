@@ -19,6 +19,8 @@ NAMES = [*STOCK, "debug"]
 # What a guest needs before it has the host's root
 BOOT_DRIVERS = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
+# UBSAN's handlers are all there, so its costlier checks can be for us alone.
+DEBUG_MODULE = ["MEA_KUNIT=y", "CONFIG_UBSAN_SHIFT=y"]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,7 @@ def build_module(kernel: Kernel) -> Path:
     directory = BUILD / kernel.name
     with cache.locked(directory):
         make("module-objects", f"KDIR={kernel.headers}",
-             f"MODULE_DIR={directory}",
-             f"MEA_KUNIT={'y' if kernel.debug else ''}")
+             f"MODULE_DIR={directory}", *DEBUG_MODULE * kernel.debug)
     return directory / "mea_channel.ko"
 
 

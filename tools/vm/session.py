@@ -15,6 +15,7 @@ from pathlib import Path
 import initramfs
 import kernels
 import qemu
+import symbols
 import verdict
 from steps import BUILD, CHECKOUT, say
 
@@ -47,7 +48,7 @@ def _environment(job: Job, module: Path | None) -> dict[str, str]:
     return passed | {
         # A version manager's shims take seconds under emulation: theirs last.
         "PATH": f"{BUILD}:{SYSTEM_PATH}:{os.environ.get('PATH', '')}",
-        "HOME": "/root",
+        "HOME": str(Path.home()),
         "LANG": "C.UTF-8",
         "TERM": os.environ.get("TERM", "dumb") if job.interactive else "dumb",
         "MEA_GUEST": job.kernel,
@@ -127,8 +128,11 @@ def run(job: Job) -> tuple[verdict.Verdict, str]:
         report, console, output = (
             (files / port).read_text(errors="replace")
             for port in ("verdict", "console", "stdout"))
-        log = shutil.move(files / "console", logs / f"{job.kernel}.log")
 
+    if module:
+        console = symbols.resolve(console, module)
+    log = logs / f"{job.kernel}.log"
+    log.write_text(console)
     result = verdict.judge(report, console, job.finds_leaks)
     result.problems[:0] = problems
     if result.problems:

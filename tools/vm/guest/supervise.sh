@@ -39,6 +39,8 @@ run()
 unload()
 {
 	[ -d /sys/module/mea_channel ] || return 0
+	[ -z "$leak_check" ] || echo "mea-guest: module text at" \
+		"$(cat /sys/module/mea_channel/sections/.text)"
 	# Killed processes and io_uring drop their files in the background.
 	for _ in $(seq 100); do
 		read -r users </sys/module/mea_channel/refcnt
