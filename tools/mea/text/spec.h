@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* A channel as the arguments of `mea create` describe it. */
+#ifndef MEA_TEXT_SPEC_H
+#define MEA_TEXT_SPEC_H
+
+#include <mea.h>
+
+#include "args.h"
+
+struct spec {
+	const char *name;
+	struct mea_config config;
+	uint32_t mode;
+	const char *owner;	/* as typed, or NULL */
+	const char *group;
+	bool exist_ok;
+};
+
+extern const struct syntax spec_syntax;
+
+/* Takes any path, and a bare name that is well formed. */
+bool check_name(const char *name, struct buf *why);
+
+/*
+ * Refuses whatever the module would refuse on any machine, since EINVAL could
+ * not say what is wrong.
+ */
+bool parse_spec(const struct args *args, struct spec *spec, struct buf *why);
+
+#endif
