@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+#include <grp.h>
+#include <pwd.h>
+
+#include "channel.h"
+#include "text/escape.h"
+#include "text/fields.h"
+#include "text/spec.h"
+
+static struct word name_or_number(const char *name, unsigned int id)
+{
+	struct word word;
+
+	if (name && strlen(name) < sizeof(word.text))
+		memcpy(word.text, name, strlen(name) + 1);
+	else
+		snprintf(word.text, sizeof(word.text), "%u", id);
+	return word;
+}
+
+struct word user_name(uid_t uid)
+{
+	const struct passwd *user = getpwuid(uid);
+
+	return name_or_number(user ? user->pw_name : NULL, uid);
+}
+
+struct word group_name(gid_t gid)
+{
+	const struct group *group = getgrgid(gid);
+
+	return name_or_number(group ? group->gr_name : NULL, gid);
+}
+
+enum status channel_find(struct channel *channel, const char *name)
+{
+	char system[MEA_PATH_SIZE], own[MEA_PATH_SIZE];
+	struct buf why = {};
+	int err;
+
+	if (!check_name(name, &why))
+		return report_refusal(&why, STATUS_USAGE);
+	err = mea_name_path(name, MEA_LOOKUP_EXISTING, channel->path, sizeof(channel->path));
+	if (!err)
+		return STATUS_DONE;
+	if (strchr(name, '/') || access(MEA_SYSTEM_DIR, F_OK))
+		return fail_path(name, err);
+
+	mea_name_path(name, MEA_LOOKUP_SYSTEM, system, sizeof(system));
+	mea_name_path(name, MEA_LOOKUP_USER, own, sizeof(own));
+	if (err == -ENOTUNIQ)
+		return fail("'%s' is ambiguous: both %s and %s exist; give one of these paths",
+			    name, system, own);
+	return fail("no channel '%s' at %s%s%s; make it with `mea create %s queue`, or see `mea ls`",
+		    name, system, geteuid() ? " or " : "", geteuid() ? own : "", name);
+}
+
+static enum status fail_open(const struct channel *channel, enum use use, int err)
+{
+	static const struct {
+		const char *action;
+		const char *permission;
+	} uses[] = {
+		[USE_SEND] = { "sending", "write" },
+		[USE_RECEIVE] = { "receiving", "read" },
+		[USE_HANDLE] = { "closing it", "read and write" },
+		[USE_FORCE] = { "dropping messages", "read and write" },
+	};
+	struct stat node;
+
+	if (err == -EBUSY)
+		return fail("%s is busy: it takes no further %s; wait for one to end (`mea top` shows who has it)",
+			    channel->path, use == USE_RECEIVE ? "receiver" : "sender");
+	if (err == -EACCES && !stat(channel->path, &node))
+		return fail("%s: permission denied: %s needs %s permission, and it has mode %04o, owner %s, group %s; ask its owner for access",
+			    channel->path, uses[use].action, uses[use].permission,
+			    node.st_mode & 0777, user_name(node.st_uid).text,
+			    group_name(node.st_gid).text);
+	return fail_path(channel->path, err);
+}
+
+static int open_for(const char *path, enum use use)
+{
+	struct mea_handle handle;
+	int fd;
+
+	if (use == USE_SEND)
+		return mea_open_sender(path, 0).fd;
+	if (use == USE_RECEIVE)
+		return mea_open_receiver(path, 0).fd;
+	handle = mea_open_handle(path);
+	if (use == USE_HANDLE || handle.fd < 0)
+		return handle.fd;
+	fd = mea_handle_sender(handle, 0).fd;
+	close(handle.fd);
+	return fd;
+}
+
+enum status channel_open(struct channel *channel, const char *name, enum use use)
+{
+	enum status status = channel_find(channel, name);
+	int err;
+
+	if (status)
+		return status;
+	channel->fd = open_for(channel->path, use);
+	err = channel->fd < 0 ? channel->fd : channel_refresh(channel);
+	return err ? fail_open(channel, use, err) : STATUS_DONE;
+}
+
+int channel_refresh(struct channel *channel)
+{
+	return mea_get_stat(channel->fd, &channel->stat);
+}
+
+int channel_look(struct channel *channel)
+{
+	int err;
+
+	if (stat(channel->path, &channel->node))
+		return -errno;
+	/* A handle gives one consistent view, but sysfs needs no permission. */
+	channel->handle = mea_open_handle(channel->path);
+	if (channel->fd == -EACCES || channel->fd == -EPERM)
+		return mea_stat_name(channel->path, &channel->stat);
+	if (channel->fd < 0)
+		return channel->fd;
+	err = channel_refresh(channel);
+	close(channel->fd);
+	return err;
+}
+
+static void json_text(struct buf *out, const char *before, const char *text)
+{
+	buf_puts(out, before);
+	json_string(out, text, strlen(text));
+}
+
+void channel_json(const struct channel *channel, struct buf *out)
+{
+	json_text(out, "{\"name\":", strrchr(channel->path, '/') + 1);
+	json_text(out, ",\"path\":", channel->path);
+	buf_printf(out, ",\"mode\":\"%04o\"", channel->node.st_mode & 0777);
+	json_text(out, ",\"owner\":", user_name(channel->node.st_uid).text);
+	json_text(out, ",\"group\":", group_name(channel->node.st_gid).text);
+	for (const struct field *field = fields; field->name; field++) {
+		buf_printf(out, ",\"%s\":", field->name);
+		format_field(field, &channel->stat, true, out);
+	}
+	buf_puts(out, "}");
+}
+
+int module_info(struct mea_info *info)
+{
+	int err, fd = mea_open_device();
+
+	if (fd < 0)
+		return fd;
+	err = mea_get_info(fd, info);
+	close(fd);
+	return err;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding and opening a named channel, and explaining why that failed. */
+#ifndef MEA_CHANNEL_H
+#define MEA_CHANNEL_H
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "cli.h"
+
+struct channel {
+	char path[PATH_MAX];
+	union {
+		int fd;
+		struct mea_any_sender tx;
+		struct mea_any_receiver rx;
+		struct mea_handle handle;
+	};
+	struct mea_stat stat;	/* as of the last channel_refresh() or _look() */
+	struct stat node;	/* as of channel_look() */
+};
+
+enum use {
+	USE_SEND,
+	USE_RECEIVE,
+	USE_HANDLE,
+	USE_FORCE,		/* a sender with the control right */
+};
+
+enum status channel_find(struct channel *channel, const char *name);
+enum status channel_open(struct channel *channel, const char *name, enum use use);
+int channel_refresh(struct channel *channel);
+/* Fills in @stat and @node from @path, without joining. Returns 0 or -errno. */
+int channel_look(struct channel *channel);
+void channel_json(const struct channel *channel, struct buf *out);
+
+static inline bool channel_has(const struct channel *channel, uint32_t option)
+{
+	return channel->stat.config.options & option;
+}
+
+/* Returns 0 or -errno. */
+int module_info(struct mea_info *info);
+
+/* These explain @err, a negative errno. */
+enum status fail_device(int err);
+enum status fail_path(const char *path, int err);
+/* @what is "line 3", say. @len is 0 if it is known only to be too long. */
+enum status fail_size(const struct channel *channel, const char *what, size_t len);
+enum status fail_send(const struct channel *channel, int err, const struct patience *patience);
+
+/* The name of a user or a group, or failing that its number */
+struct word user_name(uid_t uid);
+struct word group_name(gid_t gid);
+
+/*
+ * Visits all in and below /dev/mea but the directories and the node that the
+ * module keeps for itself, in order. Returns 0 or -errno.
+ */
+int each_node(void (*visit)(const char *path, void *context), void *context);
+
+#endif

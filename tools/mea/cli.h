@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/* What every subcommand uses: exit statuses, diagnostics and plain I/O. */
+#ifndef MEA_CLI_H
+#define MEA_CLI_H
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <mea.h>
+
+#include "text/args.h"
+#include "text/kind.h"
+#include "text/units.h"
+
+/* A function that returns one of these has already reported its failure. */
+enum status {
+	STATUS_DONE,
+	STATUS_ERROR,
+	STATUS_USAGE,
+	STATUS_WOULD_BLOCK,
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const struct syntax *syntax;
+	enum status (*run)(const struct args *args);
+};
+
+extern const struct command apply_command, call_command, close_command, create_command,
+	doctor_command, ls_command, recv_command, rm_command, send_command, stat_command,
+	top_command, work_command;
+
+/* Prints one line on stderr, in one write, with unprintable bytes escaped. */
+void report(const char *format, ...) PRINTF(1, 2);
+/* Puts "FILE:LINE: " before later reports, until @file is NULL. */
+void report_place(const char *file, unsigned int line);
+/* Prints a message that has nowhere else to go, so that it can be recovered. */
+void report_unhandled(const void *data, size_t len);
+
+#define fail(...)	(report(__VA_ARGS__), STATUS_ERROR)
+#define misuse(...)	(report(__VA_ARGS__), STATUS_USAGE)
+#define would_block(...) (report(__VA_ARGS__), STATUS_WOULD_BLOCK)
+
+enum status fail_memory(void);
+/* Reports and frees the reason that a parser gave. */
+enum status report_refusal(struct buf *why, enum status status);
+/* Prints and frees @out. */
+enum status print_buf(struct buf *out);
+
+/* Appends what one read() gives. Returns its length, or -errno. */
+ssize_t read_some(int fd, struct buf *into);
+/* Appends until EOF, or until there is more than @limit. Returns 0 or -errno. */
+int read_all(int fd, struct buf *into, size_t limit);
+int read_file(const char *path, struct buf *into, size_t limit);
+
+/* How long a call may wait */
+struct patience {
+	bool none;
+	const char *timeout;	/* as typed, or NULL for no limit */
+	uint64_t ns;
+};
+
+struct patience patience_of(const struct args *args, int timeout_flag, bool none);
+/* For a wait that starts now */
+uint64_t deadline_of(const struct patience *patience);
+/* Returns poll()'s revents, -EAGAIN, -ETIMEDOUT or -EINTR. */
+int wait_for(int fd, short events, uint64_t deadline);
+struct timespec time_until(uint64_t deadline);
+
+#endif

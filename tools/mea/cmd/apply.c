@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include <glob.h>
+
+#include "channel.h"
+#include "create.h"
+#include "text/conf.h"
+
+#define CONF_DIR	"/etc/mea.d"
+#define MAX_FILE_SIZE	(16 << 20)
+
+static enum status apply_lines(const char *file, struct conf *conf)
+{
+	enum status status = STATUS_DONE;
+	enum conf_result result;
+	struct buf why = {};
+	struct spec spec;
+
+	while ((result = conf_next(conf, &spec, &why)) != CONF_END) {
+		report_place(file, conf->line);
+		spec.exist_ok = true;
+		if (result == CONF_MISTAKE)
+			status = report_refusal(&why, STATUS_ERROR);
+		else if (create_channel(&spec))
+			status = STATUS_ERROR;
+	}
+	report_place(NULL, 0);
+	return status;
+}
+
+static enum status apply_file(const char *file)
+{
+	struct buf text = {}, why = {};
+	enum status status;
+	struct conf conf;
+	int err;
+
+	if (strcmp(file, "-"))
+		err = read_file(file, &text, MAX_FILE_SIZE);
+	else
+		err = read_all(STDIN_FILENO, &text, MAX_FILE_SIZE);
+	if (err || text.len > MAX_FILE_SIZE)
+		status = fail("cannot read %s: %s; check the path", file,
+			      strerror(err ? -err : EFBIG));
+	else if (!conf_start(&conf, text.data, text.len, &why))
+		status = fail("cannot use %s: %s", file, buf_text(&why));
+	else
+		status = apply_lines(file, &conf);
+	buf_free(&text);
+	buf_free(&why);
+	return status;
+}
+
+static enum status apply_files(char **files)
+{
+	enum status status = STATUS_DONE;
+	struct mea_info info;
+	int err = module_info(&info);
+
+	/* Say this once, and not for each line. */
+	if (err)
+		return fail_device(err);
+	for (; *files; files++)
+		if (apply_file(*files))
+			status = STATUS_ERROR;
+	return status;
+}
+
+static enum status run(const struct args *args)
+{
+	enum status status;
+	glob_t found;
+
+	if (args->count)
+		return apply_files(args->operands);
+	if (access(CONF_DIR, R_OK | X_OK) && errno != ENOENT)
+		return fail("cannot read %s: %m; become root, or name a file", CONF_DIR);
+
+	switch (glob(CONF_DIR "/*.conf", 0, NULL, &found)) {
+	case 0:
+		status = apply_files(found.gl_pathv);
+		globfree(&found);
+		return status;
+	case GLOB_NOMATCH:
+		return STATUS_DONE;
+	default:
+		return fail_memory();
+	}
+}
+
+static const struct syntax syntax = {
+	.operands = "[FILE...]", .max_operands = INT_MAX,
+	.notes =
+"Each line holds the arguments of `mea create`, and # starts a comment.\n"
+"The default is " CONF_DIR "/*.conf; - is standard input.\n",
+};
+
+const struct command apply_command = {
+	"apply", "Create the channels that files describe", &syntax, run
+};

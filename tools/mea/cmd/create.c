@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+#include <grp.h>
+#include <pwd.h>
+
+#include "channel.h"
+#include "create.h"
+#include "text/fields.h"
+
+static enum status find_access(const struct spec *spec, struct mea_access *access)
+{
+	const struct passwd *user = spec->owner ? getpwnam(spec->owner) : NULL;
+	const struct group *group = spec->group ? getgrnam(spec->group) : NULL;
+	uint64_t uid = user ? user->pw_uid : (uid_t)-1;
+	uint64_t gid = group ? group->gr_gid : (gid_t)-1;
+
+	if (spec->owner && !user && (!parse_number(spec->owner, &uid) || uid >= (uid_t)-1))
+		return fail("no user '%s'; give --owner an existing user or a number", spec->owner);
+	if (spec->group && !group && (!parse_number(spec->group, &gid) || gid >= (gid_t)-1))
+		return fail("no group '%s'; give --group an existing group or a number",
+			    spec->group);
+	*access = (struct mea_access){ .mode = spec->mode, .uid = uid, .gid = gid };
+	return STATUS_DONE;
+}
+
+/* Only the module knows every default, so have it make an anonymous channel. */
+static int rehearse(const struct mea_config *config, struct mea_stat *stat)
+{
+	struct mea_pair pair;
+	int err = mea_create(config, NULL, 0, 0, &pair);
+
+	if (err)
+		return err;
+	err = mea_get_stat(pair.rx.fd, stat);
+	close(pair.tx.fd);
+	close(pair.rx.fd);
+	return err;
+}
+
+static enum status fail_config(const struct spec *spec, const struct mea_info *info, int err)
+{
+	const struct mea_config *config = &spec->config;
+
+	if (err == -EOPNOTSUPP)
+		return fail("the module was built without %s channels; rebuild it with MEA_FAMILIES=channel",
+			    kind_name(config->kind));
+	if (err == -EDQUOT && info->used_names >= info->user_names)
+		return fail("you have %u names, which is the limit; free one with `mea rm`",
+			    info->used_names);
+	if (err == -EDQUOT)
+		return fail("your channels would exceed your quota of %s; make this one smaller, or drain or remove others",
+			    format_size(info->user_bytes).text);
+	if (err == -EINVAL && config->max_size > info->max_size)
+		return fail("--max-size is above the module's limit of %s; lower it",
+			    format_size(info->max_size).text);
+	if (err == -EINVAL && config->max_bytes)
+		return fail("--max-bytes %s is too small for %s; raise it, or lower --max-size",
+			    format_size(config->max_bytes).text,
+			    kind_is(config->kind, KIND_DISRUPTOR) ?
+			    "the ring" : "the largest message and its overhead");
+	return fail("cannot create %s: %s", spec->name, strerror(-err));
+}
+
+static enum status fail_create(const struct spec *spec, const char *path,
+			       const struct mea_info *info, int err)
+{
+	char own[MEA_PATH_SIZE] = "";
+	struct mea_stat stat;
+
+	mea_name_path(strrchr(path, '/') + 1, MEA_LOOKUP_NEW, own, sizeof(own));
+	if (err == -EPERM && *own && strcmp(path, own))
+		return fail("permission denied: you cannot create %s; give the bare name to create %s, or run this as the owner of that directory",
+			    path, own);
+	if (err == -EPERM && (spec->owner || spec->group))
+		return fail("permission denied: another --owner, or a --group that you are not in, needs CAP_CHOWN; run this as root");
+	if (err == -EPERM)
+		return fail("permission denied: names are made in the host's user namespace, and system names need CAP_SYS_ADMIN; create %s outside the container",
+			    path);
+	if (err == -EINVAL && !rehearse(&spec->config, &stat))
+		return misuse("%s is no place for a channel; use a bare name, %s/NAME or %s/UID/NAME",
+			      path, MEA_SYSTEM_DIR, MEA_USER_DIR);
+	return fail_config(spec, info, err);
+}
+
+static void list_differences(const struct channel *old, const struct mea_stat *new,
+			     const struct mea_access *access, struct buf *out)
+{
+	uid_t uid = access->uid == (uid_t)-1 ? geteuid() : access->uid;
+
+	for (const struct field *field = fields; field->name; field++) {
+		if (!field->config || same_field(field, &old->stat, new))
+			continue;
+		buf_printf(out, "%s is ", field->name);
+		format_field(field, &old->stat, false, out);
+		buf_puts(out, ", not ");
+		format_field(field, new, false, out);
+		buf_puts(out, "; ");
+	}
+	if ((int)(old->node.st_mode & 0777) != access->mode)
+		buf_printf(out, "mode is %04o, not %04o; ", old->node.st_mode & 0777, access->mode);
+	if (old->node.st_uid != uid)
+		buf_printf(out, "owner is %s, not %s; ", user_name(old->node.st_uid).text,
+			   user_name(uid).text);
+	if (access->gid != (gid_t)-1 && old->node.st_gid != access->gid)
+		buf_printf(out, "group is %s, not %s; ", group_name(old->node.st_gid).text,
+			   group_name(access->gid).text);
+}
+
+static enum status check_existing(const struct spec *spec, const struct channel *old,
+				  const struct mea_access *access, const struct mea_info *info)
+{
+	enum status status = STATUS_DONE;
+	struct buf differences = {};
+	struct mea_stat new;
+	int err;
+
+	if (!spec->exist_ok)
+		return fail("%s already exists; add --exist-ok to accept it, or `mea rm` it first",
+			    old->path);
+	err = rehearse(&spec->config, &new);
+	if (err)
+		return fail_config(spec, info, err);
+	list_differences(old, &new, access, &differences);
+	if (differences.len || differences.failed)
+		status = fail("%s exists, but differs: %s`mea rm` it first to change it", old->path,
+			      buf_text(&differences));
+	else if (old->stat.state & MEA_STATE_SHUTDOWN)
+		report("%s exists, but is closed; to send again, `mea rm` it and create it anew",
+		       old->path);
+	buf_free(&differences);
+	return status;
+}
+
+static enum status create_at(const struct spec *spec, struct channel *channel,
+			     const struct mea_access *access, const struct mea_info *info)
+{
+	int err = mea_create_named(channel->path, &spec->config, NULL, 0, access).fd;
+
+	if (err >= 0) {
+		close(err);
+		return STATUS_DONE;
+	}
+	/* Whatever the error: a user at a quota is refused before the name is tried. */
+	if (!channel_look(channel))
+		return check_existing(spec, channel, access, info);
+	if (err == -EEXIST)
+		return fail("%s already exists and is not a channel; delete that stray file and try again",
+			    channel->path);
+	return fail_create(spec, channel->path, info, err);
+}
+
+enum status create_channel(const struct spec *spec)
+{
+	struct mea_access access;
+	struct channel channel;
+	struct mea_info info;
+	struct buf out = {};
+	enum status status;
+	int err;
+
+	err = mea_name_path(spec->name, MEA_LOOKUP_NEW, channel.path, sizeof(channel.path));
+	if (err)
+		return fail_path(spec->name, err);
+	err = module_info(&info);
+	if (err)
+		return fail_device(err);
+	status = find_access(spec, &access) ?: create_at(spec, &channel, &access, &info);
+	if (status)
+		return status;
+	buf_printf(&out, "%s\n", channel.path);
+	return print_buf(&out);
+}
+
+static enum status run(const struct args *args)
+{
+	struct buf why = {};
+	struct spec spec;
+
+	if (!parse_spec(args, &spec, &why))
+		return report_refusal(&why, STATUS_USAGE);
+	return create_channel(&spec);
+}
+
+const struct command create_command = {
+	"create", "Create a named channel and print its path", &spec_syntax, run
+};

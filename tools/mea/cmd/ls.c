@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "channel.h"
+
+#define COLUMNS	9
+
+enum { JSON };
+
+static const struct flag flags[] = {
+	[JSON] = { "--json", "print an array of what `mea stat --json` prints" },
+	{}
+};
+
+struct listing {
+	bool json;
+	size_t count;
+	struct buf text;	/* JSON, or cells that each end with a tab */
+};
+
+static void add_row(const struct channel *channel, struct buf *out)
+{
+	const struct mea_stat *stat = &channel->stat;
+	const char *capacity = capacity_word(stat->config.capacity);
+
+	buf_printf(out, "%s\t%s\t%llu\t", channel->path, kind_name(stat->config.kind),
+		   (unsigned long long)stat->depth);
+	if (capacity)
+		buf_printf(out, "%s\t", capacity);
+	else
+		buf_printf(out, "%u\t", stat->config.capacity);
+	buf_printf(out, "%u\t%u\t%04o\t%s\t%s\t", stat->senders, stat->receivers,
+		   channel->node.st_mode & 0777, user_name(channel->node.st_uid).text,
+		   stat->state & MEA_STATE_SHUTDOWN ? "closed" : "open");
+}
+
+static void visit(const char *path, void *context)
+{
+	struct listing *listing = context;
+	struct channel channel;
+
+	snprintf(channel.path, sizeof(channel.path), "%s", path);
+	/* It has just been removed, or it is a stray file, which is for `mea doctor`. */
+	if (channel_look(&channel))
+		return;
+	if (listing->json) {
+		buf_puts(&listing->text, listing->count ? ",\n" : "");
+		channel_json(&channel, &listing->text);
+	} else {
+		add_row(&channel, &listing->text);
+	}
+	listing->count++;
+}
+
+static void align(const char *cells, struct buf *out)
+{
+	int widths[COLUMNS] = {}, len, i = 0;
+
+	for (const char *cell = cells; *cell; cell += len + 1, i = (i + 1) % COLUMNS) {
+		len = strcspn(cell, "\t");
+		widths[i] = MAX(widths[i], len);
+	}
+	for (const char *cell = cells; *cell; cell += len + 1, i = (i + 1) % COLUMNS) {
+		len = strcspn(cell, "\t");
+		if (i < COLUMNS - 1)
+			buf_printf(out, "%-*.*s", widths[i] + 2, len, cell);
+		else
+			buf_printf(out, "%.*s\n", len, cell);
+	}
+}
+
+static enum status run(const struct args *args)
+{
+	struct listing listing = { .json = given(args, JSON) };
+	struct buf out = {};
+	int err;
+
+	if (!listing.json)
+		buf_puts(&listing.text,
+			 "PATH\tKIND\tDEPTH\tCAPACITY\tSENDERS\tRECEIVERS\tMODE\tOWNER\tSTATE\t");
+	err = each_node(visit, &listing);
+	out.failed = listing.text.failed;
+	if (listing.json)
+		buf_printf(&out, "[%s]\n", buf_text(&listing.text));
+	else if (listing.count && !out.failed)
+		align(listing.text.data, &out);
+	buf_free(&listing.text);
+	if (!err)
+		return print_buf(&out);
+	buf_free(&out);
+	return err == -ENODEV ? fail_device(err) : fail_path(MEA_SYSTEM_DIR, err);
+}
+
+static const struct syntax syntax = { .flags = flags };
+
+const struct command ls_command = { "ls", "List the named channels", &syntax, run };

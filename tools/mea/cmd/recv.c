@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+#include <poll.h>
+
+#include "loss.h"
+#include "recv_output.h"
+#include "stop.h"
+
+#define MIN_SLOT	32
+
+enum { COUNT, PEEK, DRAIN, UNTIL_NO_SENDERS, NONBLOCK, TIMEOUT, FROM_OLDEST, ZERO, RAW, JSON };
+
+static const struct flag flags[] = {
+	[COUNT] = { "--count", "end after N messages", FLAG_NUMBER, "N", .alias = "-n" },
+	[PEEK] = { "--peek", "print the next message and leave it there" },
+	[DRAIN] = { "--drain", "end once nothing is left" },
+	[UNTIL_NO_SENDERS] = { "--until-no-senders",
+			       "end once nothing is left and the senders have gone" },
+	[NONBLOCK] = { "--nonblock", "never wait; exit with 3 instead" },
+	[TIMEOUT] = { "--timeout", "exit with 3 if one wait lasts this long", FLAG_TIME, "T" },
+	[FROM_OLDEST] = { "--from-oldest", "start with what a broadcast-overflow has retained" },
+	[ZERO] = { "--null", "messages end with NUL, not newline", .alias = "-z", .group = 1 },
+	[RAW] = { "--raw", "add nothing to the messages", .group = 1 },
+	[JSON] = { "--json", "print one JSON object for each message", .group = 1 },
+	{}
+};
+
+struct receiving {
+	struct channel channel;
+	struct patience patience;
+	struct output output;
+	struct loss loss;
+	bool peek;
+	bool until_no_senders;
+	bool had_sender;
+	uint64_t left;			/* of --count */
+	uint32_t slot;			/* the room for each message of a batch */
+	struct buf space;
+	struct mea_msg msgs[OUTPUT_BATCH];
+	struct mea_extra extras[OUTPUT_BATCH];
+};
+
+/*
+ * The buffers of a batch follow the size of recent messages, not the largest
+ * possible, so that a batch holds no more than the output has room for.
+ */
+static int take(struct receiving *r, uint64_t deadline)
+{
+	bool extras = channel_has(&r->channel, MEA_OPT_ACK | MEA_OPT_CREDENTIALS);
+
+	for (;;) {
+		int count = MIN(output_room(&r->output, r->slot), r->left);
+		char *space = buf_reserve(&r->space, (size_t)count * r->slot);
+
+		if (stop_signal())
+			return -EINTR;
+		if (!space)
+			return -ENOMEM;
+		for (int i = 0; i < count; i++)
+			r->msgs[i] = mea_msg_of(space + (size_t)i * r->slot, r->slot);
+		count = mea_recv_batch(r->channel.rx, r->msgs, extras ? r->extras : NULL, count,
+				       r->peek ? MEA_RECV_PEEK : 0, deadline);
+		if (count != -EMSGSIZE)
+			return count;
+		r->slot = MAX(r->msgs[0].len, r->slot + 1);
+	}
+}
+
+/* As a FIFO's reader does, this waits for the first sender. Returns 0 after the last. */
+static int take_from_senders(struct receiving *r, uint64_t deadline)
+{
+	for (;;) {
+		/* Senders first: what one sent before it went is then sure to be seen. */
+		int ret = channel_refresh(&r->channel) ?: take(r, MEA_NO_WAIT);
+
+		r->had_sender |= ret > 0 || r->channel.stat.senders;
+		if (ret != -EAGAIN)
+			return ret;
+		if (r->had_sender && !r->channel.stat.senders)
+			return 0;
+		ret = wait_for(r->channel.fd, POLLIN | POLLPRI, deadline);
+		if (ret < 0)
+			return ret;
+		r->had_sender |= !!(ret & POLLPRI);
+	}
+}
+
+static void finish_batch(struct receiving *r, int count)
+{
+	uint32_t largest = 0;
+
+	for (int i = 0; i < count; i++) {
+		largest = MAX(largest, r->msgs[i].len);
+		for (uint32_t j = 0; j < r->extras[i].nr_fds; j++)
+			if (r->extras[i].fds[j] >= 0)
+				close(r->extras[i].fds[j]);
+	}
+	r->slot = MAX(MAX(largest + largest / 4, r->slot - r->slot / 8), MIN_SLOT);
+	r->left -= count;
+}
+
+static int acknowledge(struct receiving *r, int count)
+{
+	uint64_t seqs[OUTPUT_BATCH];
+
+	if (!count || r->peek || !channel_has(&r->channel, MEA_OPT_ACK))
+		return 0;
+	for (int i = 0; i < count; i++)
+		seqs[i] = r->msgs[i].seq;
+	return mea_ack(r->channel.rx, seqs, count);
+}
+
+/* @msgs were taken and not written. Only a queue without ack needed us to pass them on. */
+static enum status fail_output(struct receiving *r, const struct mea_msg *msgs, int count, int err)
+{
+	bool at_risk = kind_is(r->channel.stat.config.kind, KIND_QUEUE) && !r->peek;
+	bool returned = channel_has(&r->channel, MEA_OPT_ACK);
+
+	if (stop_signal() && (!at_risk || returned))
+		return stop_finish(STATUS_ERROR);
+	report("cannot write to standard output: %s",
+	       err == -EINTR || err == -EAGAIN ? "its reader has stalled" : strerror(-err));
+	if (!at_risk)
+		return STATUS_ERROR;
+	if (returned)
+		return fail("%s returned to %s; repair the output and receive again",
+			    format_count(count, "message").text, r->channel.path);
+	report("took %s from %s, printed below instead; a queue created with --ack keeps them",
+	       format_count(count, "message").text, r->channel.path);
+	for (int i = 0; i < count; i++)
+		report_unhandled((const void *)(uintptr_t)msgs[i].data, msgs[i].len);
+	return STATUS_ERROR;
+}
+
+static enum status fail_receive(const struct receiving *r, int err)
+{
+	if (err == -EINTR)
+		return stop_finish(STATUS_ERROR);
+	if (err == -EAGAIN)
+		return would_block("%s has no message now; omit --nonblock to wait, or use --drain",
+				   r->channel.path);
+	if (err == -ETIMEDOUT)
+		return would_block("timed out after %s: no message from %s; start a sender, or raise --timeout",
+				   r->patience.timeout, r->channel.path);
+	return fail("cannot receive from %s: %s", r->channel.path, strerror(-err));
+}
+
+static enum status receive(struct receiving *r, bool drain)
+{
+	while (r->left) {
+		/* Time spent waiting for the output is no part of --timeout. */
+		int written, err, count = output_wait(&r->output);
+
+		if (!count && r->until_no_senders)
+			count = take_from_senders(r, deadline_of(&r->patience));
+		else if (!count)
+			count = take(r, deadline_of(&r->patience));
+		if (!count || (count == -EAGAIN && drain))
+			break;
+		if (count < 0)
+			return fail_receive(r, count);
+
+		loss_check(&r->loss, &r->channel, r->msgs, count);
+		written = output_write(&r->output, r->msgs, r->extras, count, &err);
+		if (acknowledge(r, written) < 0)
+			return fail("cannot acknowledge to %s, so messages will come again",
+				    r->channel.path);
+		if (written < count)
+			return fail_output(r, r->msgs + written, count - written, err);
+		finish_batch(r, count);
+	}
+	return STATUS_DONE;
+}
+
+static enum status start_at_oldest(struct channel *channel)
+{
+	struct mea_any_receiver rx;
+
+	if (channel->stat.config.kind != MEA_KIND_BROADCAST_OVERFLOW)
+		return fail("--from-oldest is for a broadcast-overflow, and %s is a %s; omit it",
+			    channel->path, kind_name(channel->stat.config.kind));
+	rx = mea_subscribe(channel->fd, MEA_OPEN_FROM_OLDEST);
+	if (rx.fd < 0)
+		return fail_path(channel->path, rx.fd);
+	close(channel->fd);
+	channel->rx = rx;
+	return STATUS_DONE;
+}
+
+static enum status run(const struct args *args)
+{
+	struct receiving r = {
+		.patience = patience_of(args, TIMEOUT, given(args, NONBLOCK) || given(args, DRAIN)),
+		.output.format = given(args, ZERO) ? OUTPUT_NULL : given(args, RAW) ? OUTPUT_RAW :
+				 given(args, JSON) ? OUTPUT_JSON : OUTPUT_LINES,
+		.peek = given(args, PEEK),
+		.until_no_senders = given(args, UNTIL_NO_SENDERS),
+		.left = number_or(args, COUNT, given(args, PEEK) ? 1 : UINT64_MAX),
+		.slot = MIN_SLOT,
+	};
+	enum status status;
+
+	if (r.peek && r.left > 1)
+		return misuse("--peek sees only the next message; omit --count");
+	stop_catch();
+	status = channel_open(&r.channel, args->operands[0], USE_RECEIVE);
+	if (!status && given(args, FROM_OLDEST))
+		status = start_at_oldest(&r.channel);
+	if (status)
+		return status;
+	if (r.until_no_senders)
+		mea_set(r.channel.fd, MEA_SET_WATCH_PEERS, true);
+	r.had_sender = r.channel.stat.senders;
+	r.output.options = r.channel.stat.config.options;
+
+	status = output_open(&r.output) ?: receive(&r, given(args, DRAIN));
+	buf_free(&r.space);
+	buf_free(&r.output.text);
+	return status;
+}
+
+static const struct syntax syntax = {
+	.flags = flags, .operands = "NAME", .min_operands = 1, .max_operands = 1,
+};
+
+const struct command recv_command = {
+	"recv", "Print messages until the channel is closed", &syntax, run
+};

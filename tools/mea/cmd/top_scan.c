@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "channel.h"
+#include "top.h"
+
+static void add_name(const char *path, void *context)
+{
+	struct sighting sighting = {};
+	struct scan *scan = context;
+	struct channel channel;
+
+	if (strlen(path) >= sizeof(sighting.path))
+		return;
+	strcpy(channel.path, path);
+	if (channel_look(&channel))
+		return;
+	strcpy(sighting.path, path);
+	sighting.stat = channel.stat;
+	sighting.stat.role = 0;
+	buf_add(&scan->memory, &sighting, sizeof(sighting));
+}
+
+/* A process chooses its own name, so it is kept to plain characters. */
+static void name_process(struct sighting *sighting)
+{
+	struct buf name = {};
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", sighting->pid);
+	read_file(path, &name, sizeof(sighting->process));
+	for (size_t i = 0; i + 1 < MIN(name.len, sizeof(sighting->process)); i++)
+		sighting->process[i] = isprint((unsigned char)name.data[i]) ? name.data[i] : '?';
+	buf_free(&name);
+}
+
+/* Returns the next entry that is a number, or -1. */
+static int next_number(DIR *directory, const char **name)
+{
+	const struct dirent *entry;
+	uint64_t number;
+
+	while ((entry = readdir(directory))) {
+		*name = entry->d_name;
+		if (parse_number(*name, &number))
+			return number;
+	}
+	return -1;
+}
+
+static void add_process(struct scan *scan, pid_t pid)
+{
+	struct sighting sighting = { .pid = pid };
+	const char *name;
+	char path[32];
+	DIR *fds;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	fds = opendir(path);
+	if (!fds)
+		return;
+	while ((fd = next_number(fds, &name)) >= 0) {
+		struct statx file;
+
+		/* Cheaper than reading every fdinfo, and it waits for no file server. */
+		if (statx(dirfd(fds), name, AT_STATX_DONT_SYNC, STATX_TYPE, &file) ||
+		    !S_ISCHR(file.stx_mode) || mea_stat_fdinfo(pid, fd, &sighting.stat, sighting.path))
+			continue;
+		if (!*sighting.process)
+			name_process(&sighting);
+		buf_add(&scan->memory, &sighting, sizeof(sighting));
+	}
+	closedir(fds);
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+
+	if (a->stat.id != b->stat.id)
+		return a->stat.id < b->stat.id ? -1 : 1;
+	if (a->stat.role != b->stat.role)
+		return a->stat.role < b->stat.role ? -1 : 1;
+	return a->pid - b->pid;
+}
+
+enum status top_scan(struct scan *scan)
+{
+	const char *name;
+	DIR *processes;
+	int err, pid;
+
+	buf_resize(&scan->memory, 0);
+	scan->time = mea_deadline_in(0);
+	err = each_node(add_name, scan);
+	processes = opendir("/proc");
+	while (processes && (pid = next_number(processes, &name)) >= 0)
+		add_process(scan, pid);
+	if (processes)
+		closedir(processes);
+
+	scan->sightings = (struct sighting *)scan->memory.data;
+	scan->count = scan->memory.len / sizeof(*scan->sightings);
+	if (scan->memory.failed)
+		return fail_memory();
+	/* A container may have inherited descriptors, and no /dev/mea. */
+	if (!scan->count)
+		return err == -ENODEV ? fail_device(err) : STATUS_DONE;
+	qsort(scan->sightings, scan->count, sizeof(*scan->sightings), compare);
+	return STATUS_DONE;
+}

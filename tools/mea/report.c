@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+/* What the command says. */
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "text/escape.h"
+
+static const char *place_file;
+static unsigned int place_line;
+
+void report_place(const char *file, unsigned int line)
+{
+	place_file = file;
+	place_line = line;
+}
+
+static void print_line(struct buf *line)
+{
+	buf_puts(line, "\n");
+	fflush(stdout);
+	fputs(line->failed ? "mea: out of memory\n" : line->data, stderr);
+	buf_free(line);
+}
+
+void report(const char *format, ...)
+{
+	struct buf line = {};
+	va_list values;
+	char *text;
+	int len;
+
+	buf_puts(&line, "mea: ");
+	if (place_file) {
+		escape_bytes(&line, place_file, strlen(place_file));
+		buf_printf(&line, ":%u: ", place_line);
+	}
+	va_start(values, format);
+	len = vasprintf(&text, format, values);
+	va_end(values);
+	if (len < 0) {
+		line.failed = true;
+	} else {
+		escape_bytes(&line, text, len);
+		free(text);
+	}
+	print_line(&line);
+}
+
+void report_unhandled(const void *data, size_t len)
+{
+	struct buf line = {};
+
+	buf_puts(&line, "mea: unhandled: ");
+	escape_bytes(&line, data, len);
+	print_line(&line);
+}
+
+enum status fail_memory(void)
+{
+	return fail("out of memory; raise the process's memory limit");
+}
+
+enum status report_refusal(struct buf *why, enum status status)
+{
+	report("%s", buf_text(why));
+	buf_free(why);
+	return status;
+}
+
+enum status print_buf(struct buf *out)
+{
+	enum status status = STATUS_DONE;
+
+	if (out->failed)
+		status = fail_memory();
+	else if (fwrite(buf_text(out), 1, out->len, stdout) != out->len || fflush(stdout))
+		status = fail("cannot write to standard output: %m");
+	buf_free(out);
+	return status;
+}
