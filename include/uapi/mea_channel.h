@@ -496,6 +496,12 @@ struct mea_send_args {
 #define MEA_RECV_NONBLOCK	(1U << 0)
 /* Return the next message, and only that, without consuming it or its lag. */
 #define MEA_RECV_PEEK		(1U << 1)
+/*
+ * Treat lag as read() does. If it is next, fail once with EOVERFLOW and put its
+ * size into the first &mea_msg.lag; later in a batch it ends the batch. With
+ * PEEK or MEA_SET_SKIP_LAG this flag does nothing.
+ */
+#define MEA_RECV_STOP_AT_LAG	(1U << 2)
 
 /**
  * struct mea_recv_args - a batch to receive
