@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every difference between the supported kernels. Distributions backport, so
+ * each test asks the headers what they declare, never which version they are.
+ */
+#ifndef MEA_COMPAT_H
+#define MEA_COMPAT_H
+
+#include <linux/device.h>
+#include <linux/fdtable.h>
+#include <linux/file.h>
+#include <linux/uaccess.h>
+#include <linux/uio.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 601
+#error "mea-channel needs Linux 6.1 or later: install a newer kernel and its headers"
+#endif
+
+#ifndef ITER_SOURCE
+#define ITER_SOURCE	WRITE
+#define ITER_DEST	READ
+#endif
+
+/* The segment that a user-backed iterator stands in */
+static inline struct iovec mea_iter_segment(const struct iov_iter *iter)
+{
+	if (iter_is_ubuf(iter))
+		return (struct iovec){ iter->ubuf + iter->iov_offset, iter->count };
+#ifdef iter_iov_addr
+	return (struct iovec){ iter_iov_addr(iter), iter_iov_len(iter) };
+#else
+	return iov_iter_iovec(iter);
+#endif
+}
+
+/* The device that ->devnode() is given became const. */
+typedef char *(*mea_const_devnode_fn)(const struct device *, umode_t *,
+				      kuid_t *, kgid_t *);
+#define mea_devnode_device						\
+	typeof(*_Generic(((struct device_type *)NULL)->devnode,		\
+			 mea_const_devnode_fn : (const struct device *)NULL, \
+			 default : (struct device *)NULL))
+
+/* receive_fd() learned to store the number before it installs the file. */
+typedef int (*mea_receive_fd_fn)(struct file *, int __user *, unsigned int);
+typedef int (*mea_old_receive_fd_fn)(struct file *, unsigned int);
+
+static inline int mea_receive_fd(struct file *file, int __user *number,
+				 unsigned int flags)
+{
+	mea_receive_fd_fn receive = _Generic(&receive_fd,
+		mea_receive_fd_fn : receive_fd, default : NULL);
+	mea_old_receive_fd_fn old_receive = _Generic(&receive_fd,
+		mea_old_receive_fd_fn : receive_fd, default : NULL);
+	int fd;
+
+	if (receive)
+		return receive(file, number, flags);
+
+	fd = old_receive(file, flags);
+	if (fd >= 0 && put_user(fd, number)) {
+		close_fd(fd);
+		return -EFAULT;
+	}
+	return fd;
+}
+
+#endif /* MEA_COMPAT_H */

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Module parameters, and what each user has used of the per-user limits */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/hashtable.h>
+#include <linux/moduleparam.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/user_namespace.h>
+#include <uapi/mea_channel.h>
+
+#include "quota.h"
+
+/* A message is copied under its channel's lock, so this bounds the hold time. */
+#define MEA_SIZE_CEILING	SZ_16M
+
+struct mea_user {
+	struct hlist_node link;		/* mea_users_lock */
+	refcount_t refs;
+	kuid_t uid;
+	atomic_long_t used[MEA_NR_RESOURCES];
+};
+
+static DEFINE_SPINLOCK(mea_users_lock);
+static DEFINE_HASHTABLE(mea_users, 8);
+
+static unsigned int mea_max_size = SZ_1M;
+static unsigned long mea_limits[MEA_NR_RESOURCES] = {
+	[MEA_BYTES] = SZ_256M,
+	[MEA_NAMES] = 256,
+	[MEA_FDS] = 1024,
+};
+
+static int mea_max_size_set(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 1, MEA_SIZE_CEILING);
+}
+
+static const struct kernel_param_ops mea_max_size_ops = {
+	.set = mea_max_size_set,
+	.get = param_get_uint,
+};
+
+module_param_cb(max_size, &mea_max_size_ops, &mea_max_size, 0644);
+MODULE_PARM_DESC(max_size, "Largest message size that a new channel may allow (default 1 MiB, at most 16 MiB)");
+module_param_named(user_bytes, mea_limits[MEA_BYTES], ulong, 0644);
+MODULE_PARM_DESC(user_bytes, "Bytes in all channels that one user created (default 256 MiB)");
+module_param_named(user_names, mea_limits[MEA_NAMES], ulong, 0644);
+MODULE_PARM_DESC(user_names, "Names that one user created (default 256)");
+module_param_named(user_fds, mea_limits[MEA_FDS], ulong, 0644);
+MODULE_PARM_DESC(user_fds, "Attached fds in flight in one user's channels (default 1024)");
+
+/* Every uid in a user namespace counts as whoever made the outermost one. */
+static kuid_t mea_current_payer(void)
+{
+	struct user_namespace *ns = current_user_ns();
+	kuid_t uid = current_euid();
+
+	for (; ns != &init_user_ns; ns = ns->parent)
+		uid = ns->owner;
+	return uid;
+}
+
+/* Takes a reference on the entry for @uid; if there is none, adds @fresh. */
+static struct mea_user *mea_user_find(kuid_t uid, struct mea_user *fresh)
+{
+	struct mea_user *user;
+
+	spin_lock(&mea_users_lock);
+	hash_for_each_possible(mea_users, user, link, __kuid_val(uid)) {
+		if (uid_eq(user->uid, uid))
+			break;
+	}
+	if (user)
+		refcount_inc(&user->refs);
+	else if (fresh)
+		hash_add(mea_users, &fresh->link, __kuid_val(uid));
+	spin_unlock(&mea_users_lock);
+	return user ?: fresh;
+}
+
+struct mea_user *mea_user_get_current(void)
+{
+	struct mea_user *user, *fresh;
+	kuid_t uid;
+
+	if (ns_capable_noaudit(&init_user_ns, CAP_SYS_RESOURCE))
+		return NULL;
+
+	uid = mea_current_payer();
+	user = mea_user_find(uid, NULL);
+	if (user)
+		return user;
+
+	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	if (!fresh)
+		return ERR_PTR(-ENOMEM);
+	fresh->uid = uid;
+	refcount_set(&fresh->refs, 1);
+
+	user = mea_user_find(uid, fresh);
+	if (user != fresh)
+		kfree(fresh);
+	return user;
+}
+
+void mea_user_put(struct mea_user *user)
+{
+	int resource;
+
+	if (!user || !refcount_dec_and_lock(&user->refs, &mea_users_lock))
+		return;
+	hash_del(&user->link);
+	spin_unlock(&mea_users_lock);
+
+	for (resource = 0; resource < MEA_NR_RESOURCES; resource++)
+		WARN_ON_ONCE(atomic_long_read(&user->used[resource]));
+	kfree(user);
+}
+
+static unsigned long mea_quota_limit(enum mea_resource resource)
+{
+	return min_t(unsigned long, READ_ONCE(mea_limits[resource]), LONG_MAX / 2);
+}
+
+/* Never adds and then backs out: that would fail a smaller charge beside it. */
+static bool mea_quota_add(atomic_long_t *counter, unsigned long amount,
+			  unsigned long limit)
+{
+	long used = atomic_long_read(counter);
+
+	do {
+		if (amount > limit || used > limit - amount)
+			return false;
+	} while (!atomic_long_try_cmpxchg(counter, &used, used + amount));
+	return true;
+}
+
+bool mea_quota_charge(struct mea_user *user, enum mea_resource resource,
+		      unsigned long amount)
+{
+	return !user || mea_quota_add(&user->used[resource], amount,
+				      mea_quota_limit(resource));
+}
+
+/*
+ * For a copy that is made in order to take a message out of its channel. A user
+ * at the limit must still be able to drain, so these may reach twice the limit.
+ */
+bool mea_quota_overdraw(struct mea_user *user, unsigned long bytes)
+{
+	unsigned long limit = mea_quota_limit(MEA_BYTES);
+
+	return !user || mea_quota_add(&user->used[MEA_BYTES], bytes,
+				      limit + max(limit, bytes));
+}
+
+void mea_quota_refund(struct mea_user *user, enum mea_resource resource,
+		      unsigned long amount)
+{
+	if (user)
+		atomic_long_sub(amount, &user->used[resource]);
+}
+
+u32 mea_quota_max_size(void)
+{
+	return READ_ONCE(mea_max_size);
+}
+
+int mea_quota_info(struct mea_info *info)
+{
+	struct mea_user *user = mea_user_get_current();
+
+	if (IS_ERR(user))
+		return PTR_ERR(user);
+
+	info->max_size = mea_quota_max_size();
+	info->max_capacity = MEA_CAPACITY_MAX;
+	info->max_spin_ns = MEA_MAX_SPIN_NS;
+	info->user_bytes = mea_quota_limit(MEA_BYTES);
+	info->user_names = min_t(u64, mea_quota_limit(MEA_NAMES), U32_MAX);
+	info->user_fds = min_t(u64, mea_quota_limit(MEA_FDS), U32_MAX);
+	if (!user) {
+		info->flags |= MEA_INFO_EXEMPT;
+		return 0;
+	}
+
+	info->used_bytes = atomic_long_read(&user->used[MEA_BYTES]);
+	info->used_names = atomic_long_read(&user->used[MEA_NAMES]);
+	info->used_fds = atomic_long_read(&user->used[MEA_FDS]);
+	mea_user_put(user);
+	return 0;
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A view of one stored message, whichever store has it */
+#ifndef MEA_STORE_MESSAGE_H
+#define MEA_STORE_MESSAGE_H
+
+#include <linux/llist.h>
+#include <linux/uaccess.h>
+#include <linux/uio.h>
+
+struct mea_chunk {
+	union {
+		struct mea_chunk *next;
+		struct llist_node garbage;
+	};
+	u32 size;			/* of @data; a multiple of 8 */
+	u8 data[] __aligned(8);
+};
+
+/**
+ * struct mea_message - valid until its store changes or the lock is dropped
+ * @seq: its sequence number
+ * @len: its length
+ * @data: where its bytes start
+ * @chunk: the chunk that @data is in, whose successors have the bytes that do
+ *	not fit there; NULL if the bytes are contiguous
+ * @extras: its credentials and attachments, or NULL
+ * @parcel: the parcel that it is in, or NULL
+ */
+struct mea_message {
+	u64 seq;
+	u32 len;
+	u8 *data;
+	struct mea_chunk *chunk;
+	struct mea_extras *extras;
+	struct mea_parcel *parcel;
+};
+
+/*
+ * Copies under a channel's lock never take a page fault: they fail, with the
+ * iterator as it was, and the caller faults the buffer in without the lock.
+ *
+ * They bypass the hardened usercopy lookup, as a pipe's do. It would cost as
+ * much as the rest of a small send, and each length is cut to its chunk here.
+ */
+static __always_inline size_t mea_copy_run(u8 *data, size_t len,
+					   struct iov_iter *iter, bool store)
+{
+	return store ? _copy_from_iter(data, len, iter) :
+		       _copy_to_iter(data, len, iter);
+}
+
+static __always_inline bool mea_copy(struct mea_chunk *chunk, u8 *data, size_t len,
+				     struct iov_iter *iter, bool store)
+{
+	size_t done = 0, run = len, copied;
+
+	if (chunk)
+		run = min_t(size_t, len, chunk->data + chunk->size - data);
+
+	pagefault_disable();
+	for (;;) {
+		copied = mea_copy_run(data, run, iter, store);
+		done += copied;
+		if (likely(done == len) || copied != run)
+			break;
+		chunk = chunk->next;
+		data = chunk->data;
+		run = min_t(size_t, len - done, chunk->size);
+	}
+	pagefault_enable();
+
+	if (likely(done == len))
+		return true;
+	iov_iter_revert(iter, done);
+	return false;
+}
+
+/* Copies the first @len bytes of @msg. */
+static __always_inline bool mea_message_copy(const struct mea_message *msg,
+					     size_t len, struct iov_iter *to)
+{
+	return mea_copy(msg->chunk, msg->data, len, to, false);
+}
+
+#endif /* MEA_STORE_MESSAGE_H */

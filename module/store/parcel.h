@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A message in an allocation of its own, for those that leave the FIFO order */
+#ifndef MEA_STORE_PARCEL_H
+#define MEA_STORE_PARCEL_H
+
+#include <linux/rbtree_types.h>
+
+#include "store/extras.h"
+#include "store/message.h"
+
+/**
+ * struct mea_parcel - guarded by its channel's lock once it is shared
+ * @garbage: for mea_pool_discard()
+ * @link: on a kind's list
+ * @node: on a shelf
+ * @sender: the blocked call that is waiting for it to be taken, or NULL
+ * @refs: references
+ * @size: room in @data
+ * @len: the message's length
+ * @deliveries: how often it has been received
+ * @seq: its sequence number, once it has one
+ * @extras: its credentials and attachments
+ * @data: its bytes
+ */
+struct mea_parcel {
+	struct llist_node garbage;
+	union {
+		struct {
+			struct list_head link;
+			struct mea_call *sender;
+		};
+		struct rb_node node;
+	};
+	unsigned int refs;
+	u32 size;
+	u32 len;
+	u32 deliveries;
+	u64 seq;
+	struct mea_extras extras;
+	u8 data[];
+};
+
+/* Without the lock. For @overdraw see mea_quota_overdraw(). */
+struct mea_parcel *mea_parcel_alloc(struct mea_pool *pool, u32 size, bool overdraw);
+
+/* With the lock */
+void mea_parcel_put(struct mea_pool *pool, struct mea_parcel *parcel);
+void mea_parcel_fill(struct mea_parcel *parcel, const struct mea_message *msg);
+
+static inline struct mea_parcel *mea_parcel_get(struct mea_parcel *parcel)
+{
+	parcel->refs++;
+	return parcel;
+}
+
+static inline void mea_parcel_view(struct mea_parcel *parcel, struct mea_message *msg)
+{
+	*msg = (struct mea_message){
+		.seq = parcel->seq,
+		.len = parcel->len,
+		.data = parcel->data,
+		.extras = &parcel->extras,
+		.parcel = parcel,
+	};
+}
+
+#endif /* MEA_STORE_PARCEL_H */
