@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Copying ioctl arguments whose size is the caller's choice */
+#ifndef MEA_ARGS_H
+#define MEA_ARGS_H
+
+#include <linux/fcntl.h>
+#include <linux/uaccess.h>
+#include <uapi/mea_channel.h>
+
+/* An ioctl number without its size */
+#define MEA_OP(cmd)	((cmd) & ~IOCSIZE_MASK)
+
+#define MEA_FD_FLAGS	(MEA_FD_CLOEXEC | MEA_FD_NONBLOCK)
+
+/*
+ * No structure has grown yet, so @size is also the least that a caller may
+ * pass. The first to grow must bring its old size here as that minimum.
+ */
+static __always_inline int mea_args_in(void *args, size_t size,
+				       const void __user *from, size_t user_size)
+{
+	if (user_size < size)
+		return -EINVAL;
+	return copy_struct_from_user(args, size, from, user_size);
+}
+
+static __always_inline int mea_args_out(void __user *to, size_t user_size,
+					const void *args, size_t size)
+{
+	if (user_size < size)
+		return -EINVAL;
+	if (copy_to_user(to, args, size))
+		return -EFAULT;
+	if (user_size > size && clear_user(to + size, user_size - size))
+		return -EFAULT;
+	return 0;
+}
+
+static inline int mea_open_flags(u32 flags)
+{
+	return (flags & MEA_FD_CLOEXEC ? O_CLOEXEC : 0) |
+	       (flags & MEA_FD_NONBLOCK ? O_NONBLOCK : 0);
+}
+
+#endif /* MEA_ARGS_H */

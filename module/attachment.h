@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* MEA_OPT_ATTACHMENTS: from the sender's fds to files, and on to the receiver's */
+#ifndef MEA_ATTACHMENT_H
+#define MEA_ATTACHMENT_H
+
+#include "channel.h"
+#include "store/extras.h"
+
+int mea_attachments_import(struct mea_channel *ch, struct mea_extras *extras,
+			   const struct mea_extra __user *from, u32 size);
+void mea_attachments_install(const struct mea_extras *extras,
+			     struct mea_extra __user *to);
+
+#endif /* MEA_ATTACHMENT_H */

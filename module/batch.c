@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * SEND, RECV and ACK: many messages for one system call.
+ *
+ * A batch moves in groups. The descriptors of a group are fetched first, since
+ * that may fault, and its messages then share one lock and one wake-up.
+ */
+#include <linux/sizes.h>
+#include <linux/time_namespace.h>
+
+#include "attachment.h"
+#include "batch.h"
+#include "compat.h"
+#include "transfer.h"
+
+#define MEA_GROUP_COUNT	16
+#define MEA_GROUP_BYTES	SZ_64K		/* after so many, let others have the lock */
+
+/**
+ * struct mea_batch - a SEND or RECV in progress
+ * @call: used for each message in turn
+ * @ext: its extension
+ * @iter: its buffer
+ * @msgs: the caller's descriptors
+ * @extras: the caller's array of &struct mea_extra, or NULL
+ * @count: how many messages to move
+ * @done: how many have moved
+ * @receivers: how many there were when the last was sent
+ * @group: a copy of the descriptors from @done on
+ */
+struct mea_batch {
+	struct mea_call call;
+	struct mea_call_ext ext;
+	struct iov_iter iter;
+	struct mea_msg __user *msgs;
+	void __user *extras;
+	u32 count;
+	u32 done;
+	u32 receivers;
+	struct mea_msg group[MEA_GROUP_COUNT];
+};
+
+/* From the caller's time namespace to the host's clock, never giving 0 */
+static ktime_t mea_deadline(u64 ns)
+{
+	struct timespec64 offset = {};
+
+	if (!ns || ns >= KTIME_MAX / 2)
+		return 0;
+	timens_add_monotonic(&offset);
+	return max_t(s64, ns - timespec64_to_ns(&offset), 1);
+}
+
+static int mea_batch_init(struct mea_batch *batch, struct mea_endpoint *ep,
+			  const struct mea_recv_args *args, unsigned int flags)
+{
+	if (!args->count || args->count > MEA_MAX_BATCH || args->reserved)
+		return -EINVAL;
+	if (args->extras ? args->extra_size < sizeof(struct mea_extra) : args->extra_size)
+		return -EINVAL;
+	if (args->extra_size > SZ_4K)
+		return -E2BIG;
+
+	batch->call = (struct mea_call){
+		.ep = ep,
+		.iter = &batch->iter,
+		.flags = flags,
+		.ext = &batch->ext,
+	};
+	batch->ext = (struct mea_call_ext){
+		.deadline = mea_deadline(args->deadline_ns),
+		.extra_size = args->extra_size,
+	};
+	batch->msgs = u64_to_user_ptr(args->msgs);
+	batch->extras = u64_to_user_ptr(args->extras);
+	batch->count = args->count;
+	batch->done = 0;
+	return 0;
+}
+
+/* Returns the length of the next group. Extras need the lock dropped for each. */
+static int mea_batch_fetch(struct mea_batch *batch)
+{
+	size_t count = min_t(u32, batch->count - batch->done,
+			     batch->extras ? 1 : MEA_GROUP_COUNT);
+	size_t bytes = count * sizeof(struct mea_msg);
+
+	bytes -= copy_from_user(batch->group, batch->msgs + batch->done, bytes);
+	return bytes < sizeof(struct mea_msg) ? -EFAULT : bytes / sizeof(struct mea_msg);
+}
+
+static struct mea_extra __user *mea_batch_extra(const struct mea_batch *batch)
+{
+	return batch->extras + batch->done * batch->ext.extra_size;
+}
+
+static void mea_msg_import(struct iov_iter *iter, int direction,
+			   const struct mea_msg *msg)
+{
+	iov_iter_ubuf(iter, direction, u64_to_user_ptr(msg->data), msg->size);
+}
+
+static int mea_batch_send_group(struct mea_batch *batch, int count)
+{
+	struct mea_call *call = &batch->call;
+	struct mea_channel *ch = call->ep->ch;
+	size_t bytes = 0;
+	int i, err = 0;
+
+	mea_lock(ch);
+	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
+		mea_msg_import(&batch->iter, ITER_SOURCE, &batch->group[i]);
+		err = mea_send(call);
+		if (err)
+			break;
+		batch->group[i].seq = call->seq;
+		batch->receivers = ch->receivers.endpoints;
+		bytes += call->len;
+		call->flags |= MEA_CALL_NONBLOCK;
+	}
+	mea_unlock(ch);
+
+	/* These have been sent even if their numbers cannot be stored. */
+	if (copy_to_user(batch->msgs + batch->done, batch->group, i * sizeof(struct mea_msg)))
+		err = -EFAULT;
+	batch->done += i;
+	return err;
+}
+
+static int mea_batch_send_all(struct mea_batch *batch)
+{
+	struct mea_channel *ch = batch->call.ep->ch;
+	int count, err = 0;
+
+	while (!err && batch->done < batch->count) {
+		count = mea_batch_fetch(batch);
+		if (count < 0)
+			return count;
+
+		if (batch->extras)
+			err = mea_attachments_import(ch, &batch->ext.extras,
+						     mea_batch_extra(batch),
+						     batch->ext.extra_size);
+		if (!err)
+			err = mea_batch_send_group(batch, count);
+		if (batch->extras)
+			mea_extras_clear(&batch->ext.extras, &ch->pool);
+	}
+	return err;
+}
+
+static int mea_batch_send_evicting(struct mea_batch *batch, struct mea_msg __user *to)
+{
+	struct mea_call_ext ext = { .report = to };
+	struct iov_iter iter;
+	struct mea_call evicted = { .ep = batch->call.ep, .iter = &iter, .ext = &ext };
+	struct mea_msg msg;
+	int err;
+
+	if (copy_from_user(&msg, to, sizeof(msg)))
+		return -EFAULT;
+	mea_msg_import(&iter, ITER_DEST, &msg);
+
+	batch->ext.evicted = &evicted;
+	err = mea_batch_send_all(batch);
+	batch->ext.evicted = NULL;
+	return err;
+}
+
+/* Returns the MEA_CALL_* that @args asks for. */
+static int mea_send_flags(struct mea_endpoint *ep, const struct mea_send_args *args)
+{
+	u32 special = args->flags & ~MEA_SEND_NONBLOCK;
+
+	BUILD_BUG_ON(MEA_SEND_NONBLOCK != MEA_CALL_NONBLOCK ||
+		     MEA_SEND_DROP_OLDEST != MEA_CALL_DROP_OLDEST ||
+		     MEA_SEND_DROP_NEWEST != MEA_CALL_DROP_NEWEST ||
+		     MEA_SEND_OFFER != MEA_CALL_OFFER);
+
+	if (args->evicted && !(special & MEA_CALL_FORCED))
+		return -EINVAL;
+	if (!special)
+		return args->flags;
+
+	if (!is_power_of_2(special) || (special & ~ep->ch->ops->send_flags) ||
+	    args->count != 1)
+		return -EINVAL;
+	if ((special & MEA_CALL_FORCED) && !ep->control)
+		return -EPERM;
+	return special | MEA_CALL_NONBLOCK;
+}
+
+int mea_batch_send(struct mea_endpoint *ep, struct mea_send_args *args,
+		   unsigned int flags)
+{
+	const struct mea_recv_args shared = {
+		.msgs = args->msgs,
+		.count = args->count,
+		.deadline_ns = args->deadline_ns,
+		.extras = args->extras,
+		.extra_size = args->extra_size,
+		.reserved = args->reserved,
+	};
+	struct mea_batch batch;
+	int ret;
+
+	ret = mea_send_flags(ep, args);
+	if (ret < 0)
+		return ret;
+	ret = mea_batch_init(&batch, ep, &shared, flags | ret);
+	if (ret)
+		return ret;
+
+	if (args->evicted)
+		ret = mea_batch_send_evicting(&batch, u64_to_user_ptr(args->evicted));
+	else
+		ret = mea_batch_send_all(&batch);
+	if (!batch.done)
+		return ret;
+
+	args->receivers = batch.receivers;
+	args->nr_evicted = batch.call.nr_evicted;
+	return batch.done;
+}
+
+/* Returns what the last receive did, which is positive if there may be more. */
+static int mea_batch_recv_group(struct mea_batch *batch, int count)
+{
+	struct mea_call *call = &batch->call;
+	struct mea_channel *ch = call->ep->ch;
+	size_t bytes = 0;
+	int i, ret = 0;
+
+	mea_lock(ch);
+	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
+		mea_msg_import(&batch->iter, ITER_DEST, &batch->group[i]);
+		batch->ext.report = batch->msgs + batch->done;
+		ret = mea_recv(call);
+		if (ret <= 0)
+			break;
+		batch->done++;
+		bytes += ret;
+		call->flags |= MEA_CALL_NONBLOCK | MEA_CALL_LATER;
+	}
+	mea_unlock(ch);
+	return ret;
+}
+
+int mea_batch_recv(struct mea_endpoint *ep, const struct mea_recv_args *args,
+		   unsigned int flags)
+{
+	struct mea_batch batch;
+	int ret;
+
+	if (args->flags & ~(MEA_RECV_NONBLOCK | MEA_RECV_PEEK | MEA_RECV_STOP_AT_LAG))
+		return -EINVAL;
+	if (args->flags & MEA_RECV_NONBLOCK)
+		flags |= MEA_CALL_NONBLOCK;
+	if (args->flags & MEA_RECV_PEEK)
+		flags |= MEA_CALL_PEEK;
+	else if (args->flags & MEA_RECV_STOP_AT_LAG)
+		flags |= MEA_CALL_STOP_AT_LAG;
+
+	ret = mea_batch_init(&batch, ep, args, flags);
+	if (ret)
+		return ret;
+	if (flags & MEA_CALL_PEEK)
+		batch.count = 1;
+
+	do {
+		if (batch.extras)
+			batch.ext.report_extra = mea_batch_extra(&batch);
+		ret = mea_batch_fetch(&batch);
+		if (ret > 0)
+			ret = mea_batch_recv_group(&batch, ret);
+		if (batch.ext.extras.nr_files) {
+			mea_attachments_install(&batch.ext.extras, batch.ext.report_extra);
+			mea_extras_clear(&batch.ext.extras, &ep->ch->pool);
+		}
+	} while (ret > 0 && batch.done < batch.count);
+
+	return batch.done ? batch.done : ret;
+}
+
+int mea_batch_ack(struct mea_endpoint *ep, const struct mea_ack_args *args)
+{
+	const u64 __user *seqs = u64_to_user_ptr(args->seqs);
+	struct mea_channel *ch = ep->ch;
+	int done, err = 0;
+	u64 seq;
+
+	if (!ch->ops->settle || (args->flags & ~MEA_ACK_RETURN) ||
+	    !args->count || args->count > MEA_MAX_BATCH)
+		return -EINVAL;
+
+	for (done = 0; done < args->count; done++) {
+		err = get_user(seq, seqs + done);
+		if (err)
+			break;
+		mea_lock(ch);
+		err = ch->ops->settle(ep, seq, args->flags & MEA_ACK_RETURN);
+		mea_unlock(ch);
+		if (err)
+			break;
+	}
+	return done ?: err;
+}

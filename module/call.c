@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One message on its way between a caller's buffer and a store */
+#include <linux/cred.h>
+#include <linux/pid.h>
+
+#include "args.h"
+#include "call.h"
+
+int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t credit)
+{
+	int err = mea_fifo_reserve(fifo, call->len, credit, &call->refill);
+
+	if (err || !call->refill.count)
+		return err;
+	call->fifo = fifo;
+	return mea_call_needs(call, MEA_NEED_CHUNKS);
+}
+
+/* Initialises the @extras of a message that the call is giving to its channel. */
+void mea_call_seal(struct mea_call *call, struct mea_extras *extras)
+{
+	*extras = (struct mea_extras){};
+	if (call->ext)
+		swap(*extras, call->ext->extras);
+	if ((call->ep->ch->config.options & MEA_OPT_CREDENTIALS) && !extras->pid)
+		mea_extras_stamp(extras);
+}
+
+/* Ensures that @msg is in a parcel, and so can outlive its place in the store. */
+int mea_call_keep(struct mea_call *call, struct mea_message *msg)
+{
+	if (msg->parcel)
+		return 0;
+
+	if (!call->parcel || call->parcel->size < msg->len) {
+		call->len = msg->len;
+		return mea_call_needs(call, MEA_NEED_PARCEL);
+	}
+	mea_parcel_fill(call->parcel, msg);
+	mea_parcel_view(call->parcel, msg);
+	return 0;
+}
+
+static bool mea_call_report_extra(struct mea_call *call, const struct mea_message *msg)
+{
+	const struct mea_extras *extras = msg->extras;
+	struct mea_extra extra = { .deliveries = 1, .uid = -1, .gid = -1 };
+	unsigned int i;
+
+	if (msg->parcel)
+		extra.deliveries += msg->parcel->deliveries;
+
+	if (extras && extras->pid) {
+		extra.pid = pid_vnr(extras->pid);
+		extra.uid = from_kuid_munged(current_user_ns(), extras->uid);
+		extra.gid = from_kgid_munged(current_user_ns(), extras->gid);
+	}
+
+	/* What stays there if the real answer cannot be stored after the unlock */
+	extra.nr_fds = extras ? extras->nr_files : 0;
+	for (i = 0; i < extra.nr_fds; i++)
+		extra.fds[i] = call->flags & MEA_CALL_PEEK ? -EAGAIN : -EFAULT;
+
+	return !mea_args_out(call->ext->report_extra, call->ext->extra_size,
+			     &extra, sizeof(extra));
+}
+
+static bool mea_call_report_msg(struct mea_call *call)
+{
+	struct mea_msg __user *report = call->ext->report;
+
+	if (!user_write_access_begin(report, sizeof(*report)))
+		return false;
+	unsafe_put_user(call->len, &report->len, fault);
+	unsafe_put_user(call->seq, &report->seq, fault);
+	unsafe_put_user(call->lag, &report->lag, fault);
+	user_write_access_end();
+	return true;
+
+fault:
+	user_write_access_end();
+	return false;
+}
+
+/* Comes before the commit: bytes are no use to a caller without their length. */
+static bool mea_call_report(struct mea_call *call, const struct mea_message *msg)
+{
+	bool ok;
+
+	pagefault_disable();
+	ok = mea_call_report_msg(call) &&
+	     (!call->ext->report_extra || mea_call_report_extra(call, msg));
+	pagefault_enable();
+	return ok;
+}
+
+/* For a receive that is about to fail with EOVERFLOW */
+int mea_call_report_lag(struct mea_call *call)
+{
+	call->len = 0;
+	if (call->ext && !mea_call_report(call, &(struct mea_message){}))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+	return 0;
+}
+
+/* A STREAM read that is too small leaves the rest of @msg with its endpoint. */
+static int mea_call_deliver_part(struct mea_call *call, struct mea_message *msg)
+{
+	struct mea_endpoint *ep = call->ep;
+	size_t len = iov_iter_count(call->iter);
+	int err;
+
+	if (!(call->flags & MEA_CALL_READ) || !(ep->settings & MEA_SET_STREAM))
+		return -EMSGSIZE;
+
+	err = mea_call_keep(call, msg);
+	if (err)
+		return err;
+	if (!mea_message_copy(msg, len, call->iter))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+
+	/* The attachments close now, as they do for a read of the whole. */
+	if (msg->extras->nr_files)
+		mea_extras_clear(msg->extras, &ep->ch->pool);
+	ep->partial = mea_parcel_get(msg->parcel);
+	ep->partial_read = len;
+	mea_wake_endpoint(ep);
+	return len;
+}
+
+int __mea_call_deliver(struct mea_call *call, struct mea_message *msg)
+{
+	struct mea_call_ext *ext = call->ext;
+
+	if (ext && !mea_call_report(call, msg))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+	if (msg->len > iov_iter_count(call->iter))
+		return mea_call_deliver_part(call, msg);
+	if (!mea_message_copy(msg, msg->len, call->iter))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+
+	if (ext && ext->report_extra && msg->extras && !(call->flags & MEA_CALL_PEEK))
+		mea_extras_move_files(&ext->extras, msg->extras);
+	return msg->len;
+}
+
+/* Copies @msg, which a forced send is about to evict, to a caller who wants it. */
+int mea_call_hand_back(struct mea_call *call, struct mea_message *msg)
+{
+	int ret;
+
+	if (!call->ext || !call->ext->evicted)
+		return 0;
+
+	ret = mea_call_deliver(call->ext->evicted, msg);
+	if (ret == -MEA_EPREPARE)
+		return mea_call_needs(call, MEA_NEED_EVICTED_PAGES);
+	return min(ret, 0);
+}

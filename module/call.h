@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One message on its way between a caller's buffer and a store */
+#ifndef MEA_CALL_H
+#define MEA_CALL_H
+
+#include <linux/ktime.h>
+
+#include "store/fifo.h"
+#include "store/parcel.h"
+#include "wake.h"
+
+/*
+ * An attempt changed nothing, because it needs something that cannot be had
+ * under the lock. &mea_call.need says what. Never reaches userspace.
+ */
+#define MEA_EPREPARE	ERESTARTNOINTR
+
+#define MEA_CALL_NONBLOCK	BIT(0)
+#define MEA_CALL_DROP_OLDEST	BIT(1)
+#define MEA_CALL_DROP_NEWEST	BIT(2)
+#define MEA_CALL_OFFER		BIT(3)
+#define MEA_CALL_PEEK		BIT(4)
+#define MEA_CALL_READ		BIT(5)	/* read(), as opposed to RECV */
+#define MEA_CALL_REST		BIT(6)	/* it read from a partial message */
+#define MEA_CALL_STOP_AT_LAG	BIT(7)	/* lag is an error of its own */
+#define MEA_CALL_LATER		BIT(8)	/* not a batch's first, so errors go unseen */
+
+#define MEA_CALL_FORCED		(MEA_CALL_DROP_OLDEST | MEA_CALL_DROP_NEWEST)
+
+enum mea_need {
+	MEA_NEED_PAGES,		/* its buffers faulted in */
+	MEA_NEED_EVICTED_PAGES,	/* those for the evicted message */
+	MEA_NEED_CHUNKS,	/* @refill for @fifo */
+	MEA_NEED_STAGED,	/* its message copied into @parcel */
+	MEA_NEED_PARCEL,	/* an empty @parcel of @len bytes */
+};
+
+/**
+ * struct mea_call_ext - what only SEND and RECV give a call
+ * @deadline: when to stop waiting, or 0
+ * @report: where to describe a received message, or NULL
+ * @report_extra: where to describe its extras, or NULL
+ * @extra_size: the size of that
+ * @extras: attachments that are to be sent or have been received, and the
+ *	credentials of a message that was written earlier than it is sent
+ * @evicted: the call that receives what a forced send evicts, or NULL
+ */
+struct mea_call_ext {
+	ktime_t deadline;
+	struct mea_msg __user *report;
+	struct mea_extra __user *report_extra;
+	u32 extra_size;
+	struct mea_extras extras;
+	struct mea_call *evicted;
+};
+
+/**
+ * struct mea_call - a send or a receive, on its task's stack
+ * @ep: the endpoint called
+ * @iter: the caller's buffer. A failed attempt leaves it as it was.
+ * @flags: MEA_CALL_*
+ * @len: the message's length
+ * @seq: its sequence number, once it has moved
+ * @lag: the messages missed just before it; set by the kind before delivering
+ * @ext: more, or NULL
+ * @nr_evicted: the messages that it has evicted
+ * @need: why the last attempt returned -MEA_EPREPARE
+ * @fifo: the FIFO that it has asked chunks for, or NULL
+ * @refill: the chunks
+ * @parcel: a reference that the call holds, or NULL
+ * @waiter: set while the call is blocked
+ */
+struct mea_call {
+	struct mea_endpoint *ep;
+	struct iov_iter *iter;
+	unsigned int flags;
+	u32 len;
+	u64 seq;
+	u64 lag;
+	struct mea_call_ext *ext;
+	u32 nr_evicted;
+	enum mea_need need;
+	struct mea_fifo *fifo;
+	struct mea_refill refill;
+	struct mea_parcel *parcel;
+	struct mea_waiter *waiter;
+};
+
+/*
+ * All of these are called with the lock and return a negative errno, which may
+ * be -MEA_EPREPARE, if they could not do their job.
+ */
+int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t credit);
+int __mea_call_deliver(struct mea_call *call, struct mea_message *msg);
+int mea_call_report_lag(struct mea_call *call);
+int mea_call_hand_back(struct mea_call *call, struct mea_message *msg);
+int mea_call_keep(struct mea_call *call, struct mea_message *msg);
+void mea_call_seal(struct mea_call *call, struct mea_extras *extras);
+
+static inline int mea_call_needs(struct mea_call *call, enum mea_need need)
+{
+	call->need = need;
+	return -MEA_EPREPARE;
+}
+
+/* Makes room for the call's message; for @credit see mea_fifo_reserve(). */
+static inline int mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo,
+				   size_t credit)
+{
+	if (likely(mea_fifo_has_room(fifo, call->len)))
+		return 0;
+	return __mea_call_reserve(call, fifo, credit);
+}
+
+/* Copies the call's message behind @fifo's tail, where nobody sees it yet. */
+static __always_inline int mea_call_stage(struct mea_call *call,
+					  struct mea_fifo *fifo, size_t credit)
+{
+	int err = mea_call_reserve(call, fifo, credit);
+
+	if (unlikely(err))
+		return err;
+	if (unlikely(!mea_fifo_stage(fifo, call->iter, call->len)))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+	return 0;
+}
+
+/* Numbers and publishes the staged message. */
+static __always_inline struct mea_record *mea_call_commit(struct mea_call *call,
+							  struct mea_fifo *fifo)
+{
+	struct mea_record *record;
+	struct mea_extras *extras;
+
+	call->seq = mea_count_sent(call->ep->ch, call->len);
+	record = mea_fifo_commit(fifo, call->len, call->seq);
+	extras = mea_fifo_extras(fifo, record);
+	if (unlikely(extras))
+		mea_call_seal(call, extras);
+	return record;
+}
+
+/* Ensures that &mea_call.parcel has a copy of the call's message. */
+static inline int mea_call_stage_parcel(struct mea_call *call)
+{
+	return call->parcel ? 0 : mea_call_needs(call, MEA_NEED_STAGED);
+}
+
+/*
+ * Copies @msg to the caller and returns how many bytes that took. Unless the
+ * call is a peek, the kind must then consume @msg: nothing may fail after this.
+ */
+static __always_inline int mea_call_deliver(struct mea_call *call,
+					    struct mea_message *msg)
+{
+	call->len = msg->len;
+	call->seq = msg->seq;
+	if (unlikely(call->ext || msg->len > iov_iter_count(call->iter)))
+		return __mea_call_deliver(call, msg);
+	if (unlikely(!mea_message_copy(msg, msg->len, call->iter)))
+		return mea_call_needs(call, MEA_NEED_PAGES);
+	return msg->len;
+}
+
+/* Whether a delivery that returned @ret obliges the kind to consume */
+static inline bool mea_call_took(const struct mea_call *call, int ret)
+{
+	return ret > 0 && !(call->flags & MEA_CALL_PEEK);
+}
+
+#endif /* MEA_CALL_H */

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An endpoint's life and settings, apart from the file that stands for it */
+#include <linux/slab.h>
+
+#include "endpoint.h"
+#include "lines.h"
+#include "stream.h"
+#include "wait.h"
+
+#define MEA_SET_FLAGS	(MEA_SET_STREAM | MEA_SET_SKIP_LAG | MEA_SET_WATCH_PEERS)
+
+static struct mea_side *mea_channel_side(struct mea_channel *ch, enum mea_role role)
+{
+	if (role == MEA_ROLE_HANDLE)
+		return &ch->handles;
+	return role == MEA_ROLE_SENDER ? &ch->senders : &ch->receivers;
+}
+
+static void mea_endpoint_announce(struct mea_endpoint *ep)
+{
+	ep->side->changes++;
+	mea_wake_peer_watchers(ep->ch, mea_peers(ep));
+}
+
+static int mea_endpoint_attach(struct mea_endpoint *ep, const struct mea_join *join)
+{
+	struct mea_channel *ch = ep->ch;
+	int err;
+
+	if (join->by_name && !(ch->state & MEA_STATE_NAMED))
+		return -ENOENT;
+	if (ep->role == MEA_ROLE_HANDLE)
+		return 0;
+	if (ep->side->endpoints && mea_kind_is_single(&ch->config, ep->role))
+		return -EBUSY;
+
+	err = ch->ops->attach ? ch->ops->attach(ep, join) : 0;
+	if (err)
+		return err;
+	ep->side->endpoints++;
+	mea_endpoint_announce(ep);
+	mea_endpoint_see_peers(ep);
+	return 0;
+}
+
+struct mea_endpoint *mea_endpoint_create(struct mea_channel *ch,
+					 const struct mea_join *join)
+{
+	struct mea_endpoint *ep;
+	int err;
+
+	ep = kzalloc(ch->ops->endpoint_size, GFP_KERNEL_ACCOUNT);
+	if (!ep)
+		return ERR_PTR(-ENOMEM);
+	ep->ch = ch;
+	ep->side = mea_channel_side(ch, join->role);
+	ep->role = join->role;
+	ep->control = join->control && join->role != MEA_ROLE_RECEIVER;
+	ep->settings = join->settings;
+
+	mea_lock(ch);
+	err = mea_endpoint_attach(ep, join);
+	mea_unlock(ch);
+	if (err) {
+		kfree(ep);
+		return ERR_PTR(err);
+	}
+
+	mea_channel_get(ch);
+	return ep;
+}
+
+static void mea_endpoint_detach(struct mea_endpoint *ep)
+{
+	struct mea_channel *ch = ep->ch;
+	struct mea_side *side = ep->side;
+
+	if (ep->partial && ep->role == MEA_ROLE_SENDER)
+		mea_lines_flush(ep);
+	else if (ep->partial)
+		mea_stream_abandon(ep);
+
+	/* It may be the exclusive poller that was chosen for what is there. */
+	if (side->polled)
+		mea_pass_wakeup_on(ep);
+
+	side->endpoints--;
+	if (ep->settings & MEA_SET_WATCH_PEERS)
+		side->peer_watchers--;
+	if (ch->ops->detach)
+		ch->ops->detach(ep);
+
+	trace_mea_disconnect(ch->id, ep->role, side->endpoints);
+	mea_endpoint_announce(ep);
+	mea_channel_update(ch);
+}
+
+/* No call is using @ep any more. */
+void mea_endpoint_destroy(struct mea_endpoint *ep)
+{
+	struct mea_channel *ch = ep->ch;
+
+	if (ep->role != MEA_ROLE_HANDLE) {
+		mea_lock(ch);
+		mea_endpoint_detach(ep);
+		mea_unlock(ch);
+	}
+	kfree(ep);
+	mea_channel_put(ch);
+}
+
+/* Applies @settings and fills it in with what is then in force. */
+int mea_endpoint_configure(struct mea_endpoint *ep, struct mea_settings *settings)
+{
+	u32 change = settings->change & MEA_SET_FLAGS;
+	struct mea_channel *ch = ep->ch;
+	u32 toggled;
+
+	if ((settings->change & ~(MEA_SET_FLAGS | MEA_SET_SPIN_NS)) ||
+	    (settings->flags & ~change) || settings->reserved)
+		return -EINVAL;
+
+	mea_lock(ch);
+	toggled = (ep->settings ^ settings->flags) & change;
+	WRITE_ONCE(ep->settings, ep->settings ^ toggled);
+	if (toggled & MEA_SET_WATCH_PEERS) {
+		ep->side->peer_watchers += ep->settings & MEA_SET_WATCH_PEERS ? 1 : -1;
+		mea_wake_peer_watchers(ch, ep->side);
+	}
+	if (settings->change & MEA_SET_SPIN_NS)
+		ep->spin_ns = min_t(u32, settings->spin_ns, MEA_MAX_SPIN_NS);
+
+	settings->flags = ep->settings;
+	settings->spin_ns = ep->spin_ns;
+	mea_unlock(ch);
+	return 0;
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Endpoints as files: making them, and read, write and poll */
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/mount.h>
+#include <linux/pseudo_fs.h>
+#include <linux/sched/signal.h>
+
+#include "args.h"
+#include "endpoint.h"
+#include "file.h"
+#include "ioctl.h"
+#include "lines.h"
+#include "stat.h"
+#include "transfer.h"
+#include "wait.h"
+
+#define MEA_FS_MAGIC	0x6d656163	/* "meac" */
+
+/*
+ * Endpoints that come from an ioctl share this inode. It is not the kernel's
+ * anonymous one because that has no file type, and runtimes refuse such an fd.
+ */
+static struct vfsmount *mea_mount;
+static struct inode *mea_inode;
+
+static unsigned int mea_iocb_flags(const struct kiocb *iocb)
+{
+	return iocb->ki_flags & IOCB_NOWAIT ? MEA_CALL_NONBLOCK :
+					      mea_file_call_flags(iocb->ki_filp);
+}
+
+static ssize_t mea_file_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct mea_endpoint *ep = iocb->ki_filp->private_data;
+
+	if (unlikely(ep->role != MEA_ROLE_RECEIVER))
+		return -EBADF;
+	if (unlikely(!iov_iter_count(to)))
+		return 0;
+	return mea_read(ep, to, mea_iocb_flags(iocb));
+}
+
+static noinline ssize_t mea_file_write_stream(struct mea_endpoint *ep,
+					      struct iov_iter *from, unsigned int flags)
+{
+	ssize_t ret;
+
+	if (ep->ch->config.options & MEA_OPT_LINES)
+		ret = mea_lines_write(ep, from, flags);
+	else
+		ret = mea_write(ep, from, flags);
+	if (ret == -EPIPE)
+		send_sig(SIGPIPE, current, 0);
+	return ret;
+}
+
+static ssize_t mea_file_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct mea_endpoint *ep = iocb->ki_filp->private_data;
+
+	if (unlikely(ep->role != MEA_ROLE_SENDER))
+		return -EBADF;
+	if (unlikely(!iov_iter_count(from)))
+		return 0;
+	if (READ_ONCE(ep->settings) & MEA_SET_STREAM)
+		return mea_file_write_stream(ep, from, mea_iocb_flags(iocb));
+	return mea_write(ep, from, mea_iocb_flags(iocb));
+}
+
+static __poll_t mea_file_poll(struct file *file, poll_table *table)
+{
+	return mea_poll(file->private_data, file, table);
+}
+
+static void mea_file_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	mea_stat_show_fdinfo(m, file->private_data);
+}
+
+static int mea_file_release(struct inode *inode, struct file *file)
+{
+	if (file->private_data)
+		mea_endpoint_destroy(file->private_data);
+	return 0;
+}
+
+/* No read or write: with those, readv and writev would split a message. */
+static const struct file_operations mea_file_ops = {
+	.owner = THIS_MODULE,
+	.read_iter = mea_file_read,
+	.write_iter = mea_file_write,
+	.poll = mea_file_poll,
+	.unlocked_ioctl = mea_endpoint_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.show_fdinfo = mea_file_show_fdinfo,
+	.release = mea_file_release,
+};
+
+/* Returns the endpoint or handle that @file is, or NULL. */
+struct mea_endpoint *mea_file_endpoint(struct file *file)
+{
+	return file->f_op == &mea_file_ops ? file->private_data : NULL;
+}
+
+static int mea_file_join(struct file *file, struct mea_channel *ch,
+			 const struct mea_join *join)
+{
+	struct mea_endpoint *ep = mea_endpoint_create(ch, join);
+
+	if (IS_ERR(ep))
+		return PTR_ERR(ep);
+	file->private_data = ep;
+	file->f_mode |= FMODE_NOWAIT;
+	return stream_open(file_inode(file), file);
+}
+
+/* Turns @file, which is being opened on @ch's node, into what its mode asks for. */
+int mea_file_open(struct file *file, struct mea_channel *ch)
+{
+	struct mea_join join = { .by_name = true, .settings = MEA_SET_STREAM };
+	int err;
+
+	switch (file->f_flags & O_ACCMODE) {
+	case O_RDONLY:
+		join.role = MEA_ROLE_RECEIVER;
+		break;
+	case O_WRONLY:
+		join.role = MEA_ROLE_SENDER;
+		break;
+	case O_RDWR:
+		join.role = MEA_ROLE_HANDLE;
+		join.control = true;
+		break;
+	default:
+		return -EINVAL;
+	}
+
+	err = mea_file_join(file, ch, &join);
+	if (err)
+		return err;
+
+	/* The node's operations have the same owner, so its reference carries over. */
+	file->f_op = &mea_file_ops;
+	return 0;
+}
+
+static struct file *mea_file_alloc(enum mea_role role, int flags)
+{
+	struct file *file;
+
+	if (role == MEA_ROLE_HANDLE)
+		flags |= O_RDWR;
+	else
+		flags |= role == MEA_ROLE_SENDER ? O_WRONLY : O_RDONLY;
+
+	/* The file drops a reference on each of these, but takes neither. */
+	ihold(mea_inode);
+	file = alloc_file_pseudo(mea_inode, mea_mount, "[mea-channel]", flags, &mea_file_ops);
+	if (IS_ERR(file))
+		iput(mea_inode);
+	else
+		__module_get(THIS_MODULE);
+	return file;
+}
+
+/* Joins last, so that no peer sees an endpoint come and go for want of an fd. */
+int mea_fd_prepare(struct mea_new_fd *new, struct mea_channel *ch,
+		   const struct mea_join *join, u32 flags)
+{
+	int open_flags = mea_open_flags(flags);
+	int err;
+
+	new->fd = get_unused_fd_flags(open_flags);
+	if (new->fd < 0)
+		return new->fd;
+
+	new->file = mea_file_alloc(join->role, open_flags & O_NONBLOCK);
+	if (IS_ERR(new->file)) {
+		put_unused_fd(new->fd);
+		return PTR_ERR(new->file);
+	}
+
+	err = mea_file_join(new->file, ch, join);
+	if (err)
+		mea_fd_abort(new);
+	return err;
+}
+
+int mea_fd_install(struct mea_new_fd *new)
+{
+	fd_install(new->fd, new->file);
+	return new->fd;
+}
+
+void mea_fd_abort(struct mea_new_fd *new)
+{
+	fput(new->file);
+	put_unused_fd(new->fd);
+}
+
+static int mea_fs_init_context(struct fs_context *fc)
+{
+	return init_pseudo(fc, MEA_FS_MAGIC) ? 0 : -ENOMEM;
+}
+
+/* No owner: the module's own mount would keep it loaded for ever. */
+static struct file_system_type mea_fs_type = {
+	.name = "mea-channel",
+	.init_fs_context = mea_fs_init_context,
+	.kill_sb = kill_anon_super,
+};
+
+int __init mea_file_init(void)
+{
+	mea_mount = kern_mount(&mea_fs_type);
+	if (IS_ERR(mea_mount))
+		return PTR_ERR(mea_mount);
+
+	mea_inode = alloc_anon_inode(mea_mount->mnt_sb);
+	if (IS_ERR(mea_inode)) {
+		kern_unmount(mea_mount);
+		return PTR_ERR(mea_inode);
+	}
+	mea_inode->i_mode = S_IFCHR | 0600;
+	return 0;
+}
+
+void mea_file_exit(void)
+{
+	iput(mea_inode);
+	kern_unmount(mea_mount);
+}

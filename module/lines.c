@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * MEA_OPT_LINES: cutting the bytes that a STREAM sender writes into messages.
+ *
+ * A write takes the unfinished line away from its endpoint and puts one back at
+ * the end. In between it can fault and sleep with no lock that another writer
+ * of the same endpoint would need.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "lines.h"
+#include "transfer.h"
+
+/**
+ * struct mea_lines - one write
+ * @ep: the sender
+ * @flags: MEA_CALL_* for each line
+ * @line: the unfinished line, or NULL
+ * @inherited: how much of @line earlier writes left
+ * @seen: bytes of this write that are sent or in @line
+ * @sent: bytes of this write up to the end of the last line sent
+ */
+struct mea_lines {
+	struct mea_endpoint *ep;
+	unsigned int flags;
+	struct mea_parcel *line;
+	u32 inherited;
+	size_t seen;
+	size_t sent;
+};
+
+static void mea_lines_free(struct mea_channel *ch, struct mea_parcel *line)
+{
+	mea_lock(ch);
+	mea_parcel_put(&ch->pool, line);
+	mea_unlock(ch);
+}
+
+static int mea_lines_append(struct mea_channel *ch, struct mea_parcel **linep,
+			    const u8 *text, size_t len)
+{
+	struct mea_parcel *line = *linep, *old = line;
+	size_t total = (line ? line->len : 0) + len;
+
+	if (total > ch->config.max_size)
+		return -EMSGSIZE;
+
+	if (!line || total > line->size) {
+		line = mea_parcel_alloc(&ch->pool,
+					min_t(size_t, 2 * total, ch->config.max_size), false);
+		if (IS_ERR(line))
+			return PTR_ERR(line);
+		if (old) {
+			memcpy(line->data, old->data, old->len);
+			line->len = old->len;
+			swap(line->extras, old->extras);
+			mea_lines_free(ch, old);
+		}
+		*linep = line;
+	}
+	memcpy(line->data + line->len, text, len);
+	line->len = total;
+	return 0;
+}
+
+static int mea_lines_send(struct mea_lines *lines, u8 *text, size_t len)
+{
+	struct kvec vec = { text, len };
+	struct iov_iter from;
+	ssize_t ret;
+
+	iov_iter_kvec(&from, ITER_SOURCE, &vec, 1, len);
+	ret = mea_write(lines->ep, &from, lines->flags);
+	return ret < 0 ? ret : 0;
+}
+
+/* Takes @len bytes that have no newline before the last. */
+static int mea_lines_take(struct mea_lines *lines, u8 *text, size_t len)
+{
+	bool ends = text[len - 1] == '\n';
+	int err;
+
+	if (ends && !(lines->line && lines->line->len)) {
+		err = mea_lines_send(lines, text, len);
+	} else {
+		err = mea_lines_append(lines->ep->ch, &lines->line, text, len);
+		if (!err && ends)
+			err = mea_lines_send(lines, lines->line->data, lines->line->len);
+	}
+	if (err)
+		return err;
+
+	lines->seen += len;
+	if (ends) {
+		lines->sent = lines->seen;
+		lines->inherited = 0;
+		if (lines->line)
+			lines->line->len = 0;
+	}
+	return 0;
+}
+
+static int mea_lines_cut(struct mea_lines *lines, u8 *text, size_t left)
+{
+	int err = 0;
+
+	while (left && !err) {
+		u8 *newline = memchr(text, '\n', left);
+		size_t len = newline ? newline + 1 - text : left;
+
+		err = mea_lines_take(lines, text, len);
+		text += len;
+		left -= len;
+	}
+	return err;
+}
+
+static int mea_lines_feed(struct mea_lines *lines, struct iov_iter from)
+{
+	size_t size = min_t(size_t, iov_iter_count(&from), PAGE_SIZE);
+	u8 *window = kmalloc(size, GFP_KERNEL_ACCOUNT);
+	int err = window ? 0 : -ENOMEM;
+
+	while (!err && iov_iter_count(&from)) {
+		size_t len = copy_from_iter(window, size, &from);
+
+		err = len ? mea_lines_cut(lines, window, len) : -EFAULT;
+		if (!err && iov_iter_count(&from) && lines->sent && signal_pending(current))
+			err = -ERESTARTSYS;
+		cond_resched();
+	}
+	kfree(window);
+	return err;
+}
+
+/* Leaves @line with @ep, behind any that another writer has left meanwhile. */
+static void mea_lines_put_back(struct mea_endpoint *ep, struct mea_parcel *line)
+{
+	struct mea_channel *ch = ep->ch;
+	struct mea_parcel *other;
+	int err;
+
+	mea_lock(ch);
+	while (line->len && (other = ep->partial)) {
+		ep->partial = NULL;
+		mea_unlock(ch);
+		err = mea_lines_append(ch, &other, line->data, line->len);
+		mea_lock(ch);
+		if (err)
+			mea_count_dropped(ch, 1);
+		mea_parcel_put(&ch->pool, line);
+		line = other;
+	}
+	if (line->len)
+		ep->partial = line;
+	else
+		mea_parcel_put(&ch->pool, line);
+	mea_unlock(ch);
+}
+
+ssize_t mea_lines_write(struct mea_endpoint *ep, struct iov_iter *from,
+			unsigned int flags)
+{
+	struct mea_lines lines = { .ep = ep, .flags = flags };
+	struct mea_channel *ch = ep->ch;
+	int err = 0;
+
+	mea_lock(ch);
+	if (ch->state & MEA_STATE_NO_SENDS)
+		err = -EPIPE;
+	else
+		swap(lines.line, ep->partial);
+	mea_unlock(ch);
+	if (err)
+		return err;
+
+	lines.inherited = lines.line ? lines.line->len : 0;
+	err = mea_lines_feed(&lines, *from);
+
+	if (err == -EMSGSIZE && lines.inherited) {
+		/* Kept, it would start the next line or be sent cut at close. */
+		lines.inherited = 0;
+		mea_lock(ch);
+		mea_count_dropped(ch, 1);
+		mea_unlock(ch);
+	}
+	if (lines.line) {
+		if (err)
+			lines.line->len = lines.inherited;
+		else if (ch->config.options & MEA_OPT_CREDENTIALS)
+			mea_extras_stamp(&lines.line->extras);
+		mea_lines_put_back(ep, lines.line);
+	}
+
+	if (err && !lines.sent)
+		return err;
+	iov_iter_advance(from, err ? lines.sent : lines.seen);
+	return err ? lines.sent : lines.seen;
+}
+
+/* The line goes out under the credentials of whoever wrote the end of it. */
+void mea_lines_flush(struct mea_endpoint *ep)
+{
+	struct mea_parcel *line = ep->partial;
+	struct kvec vec = { line->data, line->len };
+	struct mea_call_ext ext = {};
+	struct iov_iter from;
+	struct mea_call call = {
+		.ep = ep,
+		.iter = &from,
+		.flags = MEA_CALL_NONBLOCK,
+		.ext = &ext,
+	};
+
+	ep->partial = NULL;
+	swap(ext.extras, line->extras);
+	iov_iter_kvec(&from, ITER_SOURCE, &vec, 1, line->len);
+	if (mea_send(&call))
+		mea_count_dropped(ep->ch, 1);
+
+	mea_extras_clear(&ext.extras, &ep->ch->pool);
+	mea_parcel_put(&ep->ch->pool, line);
+}

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names: which are valid, who may make and remove them, what they keep alive */
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/hashtable.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/stringhash.h>
+#include <linux/user_namespace.h>
+
+#include "kind.h"
+#include "name.h"
+#include "node.h"
+
+#define MEA_NAME_CHARS	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
+
+/* Holds a reference on its channel and one on the module. */
+struct mea_name {
+	struct hlist_node link;
+	struct mea_channel *ch;
+	struct mea_node *node;
+	struct mea_node_spec spec;
+};
+
+/* Guards the table and orders the changes to devtmpfs. Outside a channel's lock. */
+static DEFINE_MUTEX(mea_names_lock);
+static DEFINE_HASHTABLE(mea_names, 10);
+
+static u32 mea_name_hash(const char *path)
+{
+	return full_name_hash(NULL, path, strlen(path));
+}
+
+static struct mea_name *mea_name_find(const char *path)
+{
+	struct mea_name *name;
+
+	lockdep_assert_held(&mea_names_lock);
+
+	hash_for_each_possible(mea_names, name, link, mea_name_hash(path)) {
+		if (!strcmp(name->spec.path, path))
+			break;
+	}
+	return name;
+}
+
+/* Checks @name, of MEA_NAME_SIZE bytes, and puts it into its directory. */
+static int mea_name_path(char *path, const char *name, bool system, uid_t uid)
+{
+	size_t len = strnlen(name, MEA_NAME_SIZE);
+
+	if (!len || len == MEA_NAME_SIZE || strspn(name, MEA_NAME_CHARS) != len ||
+	    name[0] == '.' || name[0] == '-' || !strcmp(name, "user"))
+		return -EINVAL;
+	if (current_user_ns() != &init_user_ns)
+		return -EPERM;
+
+	if (system)
+		snprintf(path, MEA_PATH_SIZE, "mea/%s", name);
+	else
+		snprintf(path, MEA_PATH_SIZE, "mea/user/%u/%s", uid, name);
+	return 0;
+}
+
+static int mea_name_spec(struct mea_node_spec *spec, const struct mea_create_args *args)
+{
+	bool system = args->flags & MEA_CREATE_SYSTEM;
+	kuid_t euid = current_euid();
+	int err;
+
+	spec->mode = args->flags & MEA_CREATE_MODE ? args->mode : 0600;
+	spec->uid = args->flags & MEA_CREATE_OWNER ? make_kuid(&init_user_ns, args->uid) : euid;
+	spec->gid = args->flags & MEA_CREATE_GROUP ? make_kgid(&init_user_ns, args->gid) :
+						     current_egid();
+	if (args->mode > 0777 || !uid_valid(spec->uid) || !gid_valid(spec->gid))
+		return -EINVAL;
+
+	err = mea_name_path(spec->path, args->name, system, from_kuid(&init_user_ns, euid));
+	if (err)
+		return err;
+
+	if (system && !capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if ((!uid_eq(spec->uid, euid) || !in_egroup_p(spec->gid)) && !capable(CAP_CHOWN))
+		return -EPERM;
+	return 0;
+}
+
+static int mea_name_add(struct mea_name *name)
+{
+	struct mea_channel *ch = name->ch;
+
+	if (mea_name_find(name->spec.path))
+		return -EEXIST;
+	if (!mea_quota_charge(ch->pool.user, MEA_NAMES, 1))
+		return -EDQUOT;
+
+	name->node = mea_node_create(ch, &name->spec);
+	if (IS_ERR(name->node)) {
+		mea_quota_refund(ch->pool.user, MEA_NAMES, 1);
+		return PTR_ERR(name->node);
+	}
+
+	hash_add(mea_names, &name->link, mea_name_hash(name->spec.path));
+	mea_channel_get(ch);
+	__module_get(THIS_MODULE);
+
+	mea_lock(ch);
+	ch->state |= MEA_STATE_NAMED;
+	ch->path = name->spec.path;
+	mea_unlock(ch);
+	return 0;
+}
+
+int mea_name_create(struct mea_channel *ch, const struct mea_create_args *args)
+{
+	struct mea_name *name;
+	int err;
+
+	name = kzalloc(sizeof(*name), GFP_KERNEL_ACCOUNT);
+	if (!name)
+		return -ENOMEM;
+	name->ch = ch;
+
+	err = mea_name_spec(&name->spec, args) ?: mutex_lock_killable(&mea_names_lock);
+	if (!err) {
+		err = mea_name_add(name);
+		mutex_unlock(&mea_names_lock);
+	}
+	if (err)
+		kfree(name);
+	return err;
+}
+
+/* As in a sticky directory: the node's owner or the directory's */
+static bool mea_name_may_unlink(const struct mea_name *name,
+				const struct mea_unlink_args *args)
+{
+	kuid_t euid = current_euid();
+
+	if (uid_eq(euid, name->spec.uid))
+		return true;
+	if (!(args->flags & MEA_UNLINK_SYSTEM) && from_kuid(&init_user_ns, euid) == args->uid)
+		return true;
+	return capable(CAP_SYS_ADMIN);
+}
+
+/* One step with the check, so that no send can slip in between and be lost */
+static int mea_name_withdraw(struct mea_channel *ch, bool if_empty)
+{
+	int err = 0;
+
+	mea_lock(ch);
+	if (if_empty && !ch->receivers.endpoints && ch->ops->undelivered(ch)) {
+		err = -ENOTEMPTY;
+	} else {
+		ch->state &= ~MEA_STATE_NAMED;
+		ch->path = NULL;
+		mea_channel_update(ch);
+	}
+	mea_unlock(ch);
+	return err;
+}
+
+static int mea_name_remove(struct mea_name *name, const struct mea_unlink_args *args)
+{
+	int err;
+
+	if (!mea_name_may_unlink(name, args))
+		return -EPERM;
+	err = mea_name_withdraw(name->ch, args->flags & MEA_UNLINK_IF_EMPTY);
+	if (err)
+		return err;
+
+	hash_del(&name->link);
+	mea_node_destroy(name->node);
+	mea_quota_refund(name->ch->pool.user, MEA_NAMES, 1);
+	return 0;
+}
+
+int mea_name_unlink(const struct mea_unlink_args *args)
+{
+	bool system = args->flags & MEA_UNLINK_SYSTEM;
+	char path[MEA_PATH_SIZE];
+	struct mea_name *name;
+	int err;
+
+	if ((args->flags & ~(MEA_UNLINK_SYSTEM | MEA_UNLINK_IF_EMPTY)) || (system && args->uid))
+		return -EINVAL;
+	err = mea_name_path(path, args->name, system, args->uid) ?:
+	      mutex_lock_killable(&mea_names_lock);
+	if (err)
+		return err;
+
+	name = mea_name_find(path);
+	err = name ? mea_name_remove(name, args) : -ENOENT;
+	mutex_unlock(&mea_names_lock);
+	if (err)
+		return err;
+
+	mea_channel_put(name->ch);
+	kfree(name);
+	/* Not the last: the caller has the control device open. */
+	module_put(THIS_MODULE);
+	return 0;
+}

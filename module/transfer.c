@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sending and receiving one message: the rules that hold for every kind */
+#include "compat.h"
+#include "stream.h"
+#include "transfer.h"
+#include "wait.h"
+
+static __always_inline int mea_send_attempt(struct mea_call *call)
+{
+	struct mea_channel *ch = call->ep->ch;
+
+	lockdep_assert_held(&ch->lock);
+
+	if (unlikely(ch->state & MEA_STATE_NO_SENDS))
+		return -EPIPE;
+	return ch->ops->try_send(call);
+}
+
+static __always_inline int __mea_send(struct mea_call *call)
+{
+	struct mea_channel *ch = call->ep->ch;
+	size_t len = iov_iter_count(call->iter);
+	int ret;
+
+	if (unlikely(len < ch->min_size || len > ch->config.max_size))
+		return -EMSGSIZE;
+	call->len = len;
+
+	ret = mea_send_attempt(call);
+	return likely(!ret) ? 0 : mea_wait(call, mea_send_attempt, ret);
+}
+
+/* Sends all of the call's buffer as one message. Returns 0 or an errno. */
+int mea_send(struct mea_call *call)
+{
+	return __mea_send(call);
+}
+
+static __always_inline int mea_recv_attempt(struct mea_call *call)
+{
+	struct mea_endpoint *ep = call->ep;
+	struct mea_channel *ch = ep->ch;
+	int ret;
+
+	lockdep_assert_held(&ch->lock);
+
+	if (unlikely(ep->partial))
+		return mea_stream_read_rest(call);
+
+	ret = ch->ops->try_recv(call);
+	if (likely(mea_call_took(call, ret))) {
+		ch->received++;
+		trace_mea_receive(ch->id, call->seq, call->len);
+		if (unlikely(ch->state & MEA_STATE_SHUTDOWN))
+			mea_channel_check_drained(ch);
+	} else if (ret == -EAGAIN && mea_kind_finished(ep)) {
+		ret = 0;
+	}
+	return ret;
+}
+
+static __always_inline int __mea_recv(struct mea_call *call)
+{
+	int ret = mea_recv_attempt(call);
+
+	return likely(ret >= 0) ? ret : mea_wait(call, mea_recv_attempt, ret);
+}
+
+/* Returns the bytes that it put into the call's buffer, 0 at EOF, or an errno. */
+int mea_recv(struct mea_call *call)
+{
+	return __mea_recv(call);
+}
+
+ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int flags)
+{
+	struct mea_call call = { .ep = ep, .iter = from, .flags = flags };
+	struct mea_channel *ch = ep->ch;
+	int err;
+
+	mea_lock(ch);
+	err = __mea_send(&call);
+	mea_unlock(ch);
+	return err ?: (ssize_t)call.len;
+}
+
+ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags)
+{
+	struct mea_call call = {
+		.ep = ep,
+		.iter = to,
+		.flags = flags | MEA_CALL_READ | MEA_CALL_STOP_AT_LAG,
+	};
+	struct mea_channel *ch = ep->ch;
+	int ret;
+
+	mea_lock(ch);
+	ret = __mea_recv(&call);
+	mea_unlock(ch);
+	return ret;
+}
+
+/* FIONREAD: a peek into no buffer at all learns the length and nothing else. */
+int mea_next_size(struct mea_endpoint *ep)
+{
+	struct iov_iter nowhere;
+	struct mea_call call = { .ep = ep, .iter = &nowhere, .flags = MEA_CALL_PEEK };
+	struct mea_channel *ch = ep->ch;
+	int size = 0;
+
+	iov_iter_kvec(&nowhere, ITER_DEST, NULL, 0, 0);
+
+	mea_lock(ch);
+	if (ep->partial)
+		size = ep->partial->len - ep->partial_read;
+	else if (ch->ops->can_recv(ep) && ch->ops->try_recv(&call) == -EMSGSIZE)
+		size = call.len;
+	mea_unlock(ch);
+	return size;
+}

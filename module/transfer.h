@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sending and receiving one message: the rules that hold for every kind */
+#ifndef MEA_TRANSFER_H
+#define MEA_TRANSFER_H
+
+#include "kind.h"
+
+/* With the lock, which they drop to wait */
+int mea_send(struct mea_call *call);
+int mea_recv(struct mea_call *call);
+
+ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int flags);
+ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags);
+int mea_next_size(struct mea_endpoint *ep);
+
+#endif /* MEA_TRANSFER_H */

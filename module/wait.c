@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waiting, for every kind: the loop around a kind's attempts, and poll */
+#include <linux/hrtimer.h>
+#include <linux/sched/signal.h>
+
+#include "prepare.h"
+#include "wait.h"
+
+static void mea_waiter_enqueue(struct mea_side *side, struct mea_waiter *waiter)
+{
+	struct list_head *before = &side->sleepers;
+
+	if (!waiter->task) {
+		waiter->task = current;
+		waiter->ticket = ++side->tickets;
+	} else {
+		/* Someone took what it was woken for, but not its place in line. */
+		list_for_each(before, &side->sleepers) {
+			struct mea_waiter *other = list_entry(before, typeof(*other), link);
+
+			if ((long)(other->ticket - waiter->ticket) > 0)
+				break;
+		}
+	}
+	waiter->woken = false;
+	list_add_tail(&waiter->link, before);
+}
+
+static void mea_waiter_spin(struct mea_waiter *waiter, u32 spin_ns, ktime_t deadline)
+{
+	ktime_t end = ktime_add_ns(ktime_get(), spin_ns);
+
+	if (deadline)
+		end = min(end, deadline);
+	while (!READ_ONCE(waiter->woken) && !need_resched() &&
+	       !signal_pending(current) && ktime_before(ktime_get(), end))
+		cpu_relax();
+}
+
+/*
+ * A signal wins over a wake-up, so that a receiver which has been killed does
+ * not take a message with it. A wake-up wins over the deadline.
+ */
+static int mea_waiter_block(struct mea_waiter *waiter, ktime_t deadline)
+{
+	bool expired = false;
+	int err;
+
+	for (;;) {
+		/* Its barrier pairs with the one in wake_up_process(). */
+		set_current_state(TASK_INTERRUPTIBLE);
+		if (signal_pending(current)) {
+			err = -ERESTARTSYS;
+			break;
+		}
+		if (READ_ONCE(waiter->woken) || expired) {
+			err = READ_ONCE(waiter->woken) ? 0 : -ETIMEDOUT;
+			break;
+		}
+		if (deadline)
+			expired = !schedule_hrtimeout_range(&deadline, current->timer_slack_ns,
+							    HRTIMER_MODE_ABS);
+		else
+			schedule();
+	}
+	__set_current_state(TASK_RUNNING);
+	return err;
+}
+
+static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
+{
+	ktime_t deadline = call->ext ? call->ext->deadline : 0;
+	struct mea_endpoint *ep = call->ep;
+	struct mea_channel *ch = ep->ch;
+	u32 spin_ns = ep->spin_ns;
+	int err;
+
+	mea_waiter_enqueue(ep->side, waiter);
+	call->waiter = waiter;
+	ep->side->waiting++;
+	ep->waiting++;
+	if (ch->ops->sleeping)
+		ch->ops->sleeping(call, true);
+	mea_unlock(ch);
+
+	if (spin_ns)
+		mea_waiter_spin(waiter, spin_ns, deadline);
+	err = mea_waiter_block(waiter, deadline);
+
+	mea_lock(ch);
+	if (ch->ops->sleeping)
+		ch->ops->sleeping(call, false);
+	ep->waiting--;
+	ep->side->waiting--;
+	call->waiter = NULL;
+	if (waiter->woken)
+		ep->side->woken--;
+	else
+		list_del(&waiter->link);
+	return err;
+}
+
+/* If there is a message or room that @ep is not going to use, wakes the next. */
+void mea_pass_wakeup_on(struct mea_endpoint *ep)
+{
+	struct mea_channel *ch = ep->ch;
+
+	if (!mea_side_waits(ep->side))
+		return;
+	/* A multicast's receivers were all woken. */
+	if (ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) :
+	    !ch->ops->multicast && ch->ops->can_recv(ep))
+		mea_wake_next(ch, ep->side);
+}
+
+/*
+ * A call that was woken owes the others its wake-up until it has used it, so it
+ * passes that on before a fault that might never end. Most faults are only the
+ * first touch of a buffer, and those must not cost it its turn.
+ */
+static int mea_wait_prepare(struct mea_call *call, struct mea_waiter *waiter,
+			    bool *touched)
+{
+	if (waiter->woken && mea_prepare_may_stall(call)) {
+		if (!*touched && call->need == MEA_NEED_PAGES) {
+			*touched = true;
+			mea_prepare_pages_nowait(call);
+			return 0;
+		}
+		waiter->woken = false;
+		mea_pass_wakeup_on(call->ep);
+	}
+	return mea_prepare(call);
+}
+
+/*
+ * Whether a woken call that ends with @ret may leave something that nobody has
+ * been woken for. Even a send that succeeded may, since the receive of one long
+ * message can make room for many short ones; the last woken sender looks.
+ */
+static bool mea_wait_leaves_some(const struct mea_call *call, int ret)
+{
+	const struct mea_side *side = call->ep->side;
+
+	if (ret < 0 || (call->flags & (MEA_CALL_PEEK | MEA_CALL_REST)))
+		return true;
+	return call->ep->role == MEA_ROLE_SENDER && !side->woken;
+}
+
+/**
+ * mea_wait() - see a call through after its first attempt has failed
+ * @call: the call
+ * @attempt: tries once, without blocking
+ * @ret: what the first attempt returned
+ *
+ * Context: called and returns with the channel's lock, which it drops to wait.
+ * Return: what the last attempt returned, or why there was no further one.
+ */
+int mea_wait(struct mea_call *call, int (*attempt)(struct mea_call *call), int ret)
+{
+	struct mea_waiter waiter = { .ep = call->ep };
+	struct mea_channel *ch = call->ep->ch;
+	bool touched = false;
+
+	for (;;) {
+		if (ret == -MEA_EPREPARE)
+			ret = mea_wait_prepare(call, &waiter, &touched);
+		else if (ret == -EAGAIN && !(call->flags & MEA_CALL_NONBLOCK))
+			ret = mea_sleep(call, &waiter);
+		else
+			break;
+		if (ret)
+			break;
+		ret = attempt(call);
+	}
+
+	if (call->parcel) {
+		if (ret < 0 && ch->ops->cancel_send && call->ep->role == MEA_ROLE_SENDER &&
+		    !ch->ops->cancel_send(call))
+			ret = 0;
+		mea_parcel_put(&ch->pool, call->parcel);
+		call->parcel = NULL;
+	}
+	if (ret < 0 && call->fifo) {
+		/* The chunks that it brought are of no use now. */
+		if (ch->state & MEA_STATE_RECEIVERS_GONE)
+			mea_fifo_clear(call->fifo);
+		else
+			mea_fifo_trim(call->fifo);
+	}
+	call->fifo = NULL;
+
+	if (waiter.woken && mea_wait_leaves_some(call, ret))
+		mea_pass_wakeup_on(call->ep);
+	return ret;
+}
+
+static __poll_t mea_poll_locked(struct mea_endpoint *ep)
+{
+	struct mea_channel *ch = ep->ch;
+	__poll_t mask = 0;
+
+	if (ep->role == MEA_ROLE_HANDLE)
+		return (ch->state & MEA_STATE_SHUTDOWN) && !ch->ops->undelivered(ch) ?
+		       EPOLLHUP : 0;
+
+	if ((ep->settings & MEA_SET_WATCH_PEERS) && ep->peers_seen != mea_peers(ep)->changes)
+		mask |= EPOLLPRI;
+
+	if (ep->role == MEA_ROLE_SENDER) {
+		if (ch->state & MEA_STATE_NO_SENDS)
+			mask |= MEA_POLL_OUT | EPOLLHUP;
+		else if (ch->ops->can_send(ep))
+			mask |= MEA_POLL_OUT;
+	} else {
+		if (mea_kind_finished(ep))
+			mask |= MEA_POLL_IN | EPOLLHUP;
+		else if (ep->partial || ch->ops->can_recv(ep))
+			mask |= MEA_POLL_IN;
+	}
+	return mask;
+}
+
+__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, poll_table *table)
+{
+	struct mea_side *side = ep->side;
+	bool exclusive = table && (poll_requested_events(table) & EPOLLEXCLUSIVE);
+	__poll_t mask;
+
+	poll_wait(file, exclusive ? &side->exclusive : &side->pollers, table);
+
+	mea_lock(ep->ch);
+	side->polled = true;
+	mask = mea_poll_locked(ep);
+	mea_unlock(ep->ch);
+	return mask;
+}
