@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Bounded queues: when one is full a send waits, or else evicts */
+#include "channel/queue.h"
+#include "compat.h"
+
+static int mea_bounded_init(struct mea_channel *ch)
+{
+	struct mea_queue *queue = mea_queue(ch);
+
+	mea_queue_init(ch);
+	/* Full for every size at once, or poll could not say whether a send waits. */
+	queue->full_bytes = ch->config.max_bytes -
+			    mea_fifo_cost(&queue->fifo, ch->config.max_size);
+	return 0;
+}
+
+/* Whether evicting can make room. Messages in flight are spared. */
+static bool mea_bounded_can_evict(const struct mea_queue *queue)
+{
+	return mea_queue_depth(queue) && queue->in_flight_bytes <= queue->full_bytes;
+}
+
+static void mea_bounded_count_evicted(struct mea_call *call)
+{
+	call->nr_evicted++;
+	mea_count_dropped(call->ep->ch, 1);
+}
+
+static int mea_bounded_replace_oldest(struct mea_queue *queue, struct mea_call *call)
+{
+	struct mea_message victim;
+	int err;
+
+	mea_queue_oldest(queue, &victim);
+	err = mea_call_stage(call, &queue->fifo, mea_fifo_cost(&queue->fifo, victim.len));
+	if (err)
+		return err;
+	err = mea_call_hand_back(call, &victim);
+	if (err) {
+		iov_iter_revert(call->iter, call->len);
+		return err;
+	}
+
+	mea_queue_commit(queue, call);
+	do {
+		mea_queue_drop_oldest(queue);
+		mea_bounded_count_evicted(call);
+	} while (mea_queue_bytes(queue) > queue->ch.config.max_bytes);
+	return 0;
+}
+
+/*
+ * The new message takes the victim's place in the FIFO, and a fault halfway
+ * would ruin both. So it goes through a parcel, which cannot fault.
+ */
+static int mea_bounded_replace_newest(struct mea_queue *queue, struct mea_call *call)
+{
+	struct mea_fifo *fifo = &queue->fifo;
+	struct mea_message victim;
+	struct iov_iter from;
+	struct kvec vec;
+	size_t credit;
+	int err;
+
+	if (fifo->count)
+		mea_fifo_view(fifo, fifo->newest, &victim);
+	else
+		mea_parcel_view(mea_shelf_last(&queue->returned), &victim);
+
+	credit = mea_fifo_cost(fifo, victim.len);
+	if (mea_queue_bytes(queue) - credit + mea_fifo_cost(fifo, call->len) >
+	    queue->ch.config.max_bytes)
+		return -ENOBUFS;
+
+	err = mea_call_stage_parcel(call) ?: mea_call_reserve(call, fifo, credit) ?:
+	      mea_call_hand_back(call, &victim);
+	if (err)
+		return err;
+
+	if (victim.parcel)
+		mea_queue_drop_returned(queue, victim.parcel);
+	else
+		mea_fifo_unpush(fifo);
+	mea_bounded_count_evicted(call);
+
+	vec = (struct kvec){ call->parcel->data, call->len };
+	iov_iter_kvec(&from, ITER_SOURCE, &vec, 1, call->len);
+	mea_fifo_stage(fifo, &from, call->len);
+	mea_queue_commit(queue, call);
+	return 0;
+}
+
+static noinline int mea_bounded_send_full(struct mea_queue *queue, struct mea_call *call)
+{
+	int err;
+
+	if (!(call->flags & MEA_CALL_FORCED) &&
+	    !(queue->ch.config.options & MEA_OPT_DROP_OLDEST))
+		return -EAGAIN;
+
+	call->flags |= MEA_CALL_NONBLOCK;
+	if (!mea_bounded_can_evict(queue))
+		return -EAGAIN;
+
+	if (call->flags & MEA_CALL_DROP_NEWEST)
+		err = mea_bounded_replace_newest(queue, call);
+	else
+		err = mea_bounded_replace_oldest(queue, call);
+
+	/* A short message in the place of a long one leaves room. */
+	if (!err && !mea_queue_full(queue))
+		mea_wake_sender(&queue->ch, true);
+	return err;
+}
+
+static int mea_bounded_try_send(struct mea_call *call)
+{
+	struct mea_queue *queue = mea_queue(call->ep->ch);
+
+	if (unlikely(mea_queue_full(queue)))
+		return mea_bounded_send_full(queue, call);
+	return mea_queue_push(queue, call);
+}
+
+static bool mea_bounded_can_send(struct mea_endpoint *ep)
+{
+	struct mea_queue *queue = mea_queue(ep->ch);
+
+	return !mea_queue_full(queue) ||
+	       ((ep->ch->config.options & MEA_OPT_DROP_OLDEST) && mea_bounded_can_evict(queue));
+}
+
+#define MEA_BOUNDED_OPS					\
+	.min_capacity = 1,				\
+	.max_capacity = MEA_CAPACITY_MAX,		\
+	.default_capacity = MEA_DEFAULT_CAPACITY,	\
+	.init = mea_bounded_init,			\
+	.try_send = mea_bounded_try_send,		\
+	.can_send = mea_bounded_can_send
+
+const struct mea_kind_ops mea_bounded_ops = {
+	MEA_BOUNDED_OPS,
+	MEA_QUEUE_PLAIN_OPS(MEA_OPT_DROP_OLDEST),
+};
+
+const struct mea_kind_ops mea_bounded_ack_ops = {
+	MEA_BOUNDED_OPS,
+	MEA_QUEUE_ACK_OPS(MEA_OPT_DROP_OLDEST),
+};
