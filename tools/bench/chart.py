@@ -9,7 +9,7 @@ from plan import CLOCK, INSTRUCTIONS, Workload
 from results import Results, Verdict
 
 WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 860, 370, 800, 84, 30, 10
-COLOURS = {INSTRUCTIONS: "#1f5fa8", CLOCK: "#e8a33d"}
+COLOURS = {INSTRUCTIONS: "#1f5fa8", CLOCK: "#d9822b"}
 INK, FAINT, GRID = "#222", "#666", "#ddd"
 
 

@@ -18,8 +18,14 @@ PROGRAM = "build/mea-bench"
 SECONDS_PER_RUN = 20  # a generous bound, for the guest's timeout
 PROGRESS_SECONDS = 10
 # The first line of the output says where the runs were made.
-SCRIPT = ('echo "Linux $(uname -r), $(nproc) CPU, ${MEA_ACCEL:-native}";'
-          f' exec {PROGRAM} "$@"')
+SCRIPT = f"""case ${{MEA_ACCEL-}} in
+"") machine="run natively" ;;
+kvm) machine="under KVM" ;;
+*) machine="emulated by QEMU, so not hardware figures" ;;
+esac
+echo "Linux $(uname -r), $(nproc) CPU(s), $machine"
+exec {PROGRAM} "$@"
+"""
 
 
 @dataclass(frozen=True)
