@@ -11,40 +11,42 @@
 
 #define LINE_SIZE	256
 
-#define AT(member)	offsetof(struct mea_stat, member), \
-			sizeof(((struct mea_stat *)0)->member)
+#define FIELD(key, member) \
+	{ key, offsetof(struct mea_stat, member), sizeof(((struct mea_stat *)0)->member) }
+#define OWN(member)	FIELD(#member, member)
+#define CONFIG(member)	FIELD(#member, config.member)
 
 static const struct field {
 	const char *key;
 	size_t offset;
 	size_t size;
 } fields[] = {
-	{ "id", AT(id) },
-	{ "kind", AT(config.kind) },
-	{ "options", AT(config.options) },
-	{ "capacity", AT(config.capacity) },
-	{ "max_size", AT(config.max_size) },
-	{ "max_bytes", AT(config.max_bytes) },
-	{ "state", AT(state) },
-	{ "overhead", AT(overhead) },
-	{ "depth", AT(depth) },
-	{ "in_flight", AT(in_flight) },
-	{ "bytes", AT(bytes) },
-	{ "memory", AT(memory) },
-	{ "senders", AT(senders) },
-	{ "receivers", AT(receivers) },
-	{ "waiting_senders", AT(waiting_senders) },
-	{ "waiting_receivers", AT(waiting_receivers) },
-	{ "sent", AT(sent) },
-	{ "received", AT(received) },
-	{ "dropped", AT(dropped) },
-	{ "lagged", AT(lagged) },
-	{ "redelivered", AT(redelivered) },
-	{ "role", AT(role) },
-	{ "rights", AT(rights) },
-	{ "backlog", AT(backlog) },
-	{ "last_lag", AT(last_lag) },
-	{ "total_lag", AT(total_lag) },
+	OWN(id),
+	CONFIG(kind),
+	CONFIG(options),
+	CONFIG(capacity),
+	CONFIG(max_size),
+	CONFIG(max_bytes),
+	OWN(state),
+	OWN(overhead),
+	OWN(depth),
+	OWN(in_flight),
+	OWN(bytes),
+	OWN(memory),
+	OWN(senders),
+	OWN(receivers),
+	OWN(waiting_senders),
+	OWN(waiting_receivers),
+	OWN(sent),
+	OWN(received),
+	OWN(dropped),
+	OWN(lagged),
+	OWN(redelivered),
+	OWN(role),
+	OWN(rights),
+	OWN(backlog),
+	OWN(last_lag),
+	OWN(total_lag),
 };
 
 static const struct {
