@@ -15,3 +15,39 @@ $(BUILD)/libmea.so: $(BUILD)/libmea.so.0
 	$(call step,LN) ln -sf $(<F) $@
 
 USER_TARGETS += $(BUILD)/libmea.a $(BUILD)/libmea.so.0 $(BUILD)/libmea.so
+
+# The examples
+
+EXAMPLES := $(patsubst userlib/%.c,$(BUILD)/%,$(wildcard userlib/examples/*.c))
+
+$(BUILD)/examples/uring: private MEA_LDLIBS += -luring
+$(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/obj/userlib/examples/%.o $(BUILD)/libmea.a
+	$(LINK)
+
+$(BUILD)/examples/deadline: userlib/examples/deadline.go
+	$(call step,GO) CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache \
+		go build -o $@ $<
+
+# The Python package, for PYTHONPATH=build/python. pip builds its own.
+
+PYTHON ?= /usr/bin/python3
+PYTHON_OBJS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard userlib/python/extension/*.c))
+PYTHON_PACKAGE := $(BUILD)/python/mea_channel/_libmea.so \
+	$(patsubst userlib/%,$(BUILD)/%,$(wildcard userlib/python/mea_channel/*.py))
+
+$(PYTHON_OBJS): MEA_CFLAGS += -fPIC -fvisibility=hidden
+$(PYTHON_OBJS): MEA_CPPFLAGS += -isystem \
+	$(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+$(BUILD)/python/mea_channel/_libmea.so: $(PYTHON_OBJS) $(BUILD)/libmea.a
+	$(LINK) -shared -Wl,--exclude-libs,ALL
+
+$(BUILD)/python/%.py: userlib/python/%.py
+	$(call step,PY) cp $< $@ && $(PYTHON) -m compileall -qf $@
+
+.PHONY: examples python
+examples: $(EXAMPLES) $(BUILD)/examples/deadline
+python: $(PYTHON_PACKAGE)
+
+TEST_TARGETS += $(EXAMPLES) $(BUILD)/examples/deadline $(PYTHON_PACKAGE)
+HOST_TESTS += userlib/tests/header_test.sh userlib/tests/package_test.sh

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: MIT
+"""Linux kernel channels between processes. For asyncio, see `aio`."""
+
+from . import _libmea
+from ._endpoints import Endpoint, Handle, Receiver, Request, Sender
+from ._names import (channel, create, open_handle, open_receiver, open_sender,
+                     path, stat, unlink)
+from ._records import Config, Info, Message, Stat, info
+from .errors import (AlreadySent, AmbiguousName, BadSize, Busy, Closed,
+                     EndOfChannel, Error, Full, Lagged, LeaderGone,
+                     NoReceivers, NoReply, NotAChannel, NotEmpty, NotLoaded,
+                     QuotaExceeded, Timeout, WouldBlock)
+
+__version__ = _libmea.VERSION
+
+__all__ = [
+    "channel", "create", "info", "open_handle", "open_receiver", "open_sender",
+    "path", "stat", "unlink",
+    "Endpoint", "Handle", "Receiver", "Request", "Sender",
+    "Config", "Info", "Message", "Stat",
+    "AlreadySent", "AmbiguousName", "BadSize", "Busy", "Closed",
+    "EndOfChannel", "Error", "Full", "Lagged", "LeaderGone", "NoReceivers",
+    "NoReply", "NotAChannel", "NotEmpty", "NotLoaded", "QuotaExceeded",
+    "Timeout", "WouldBlock",
+]

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: MIT
+"""One exception for each outcome of a channel operation.
+
+Failures that files have too, such as a missing name or a denied permission,
+are the built-in FileNotFoundError, PermissionError and so on.
+"""
+
+import errno
+import os
+
+
+class Error(OSError):
+    """The base of this package's exceptions."""
+
+
+class WouldBlock(Error, BlockingIOError):
+    """The call would have to wait."""
+
+
+class Timeout(Error, TimeoutError):
+    """The timeout passed."""
+
+
+class Closed(Error, BrokenPipeError):
+    """The channel is shut down, or no receiver can ever come."""
+
+
+class EndOfChannel(Error, EOFError):
+    """Nothing is left, and no sender can ever come."""
+
+
+class NoReply(EndOfChannel):
+    """The server dropped the request or died."""
+
+
+class NoReceivers(Error):
+    """The channel has no receiver just now, so nothing was stored."""
+
+
+class AlreadySent(Error):
+    """The oneshot has had its message."""
+
+
+class BadSize(Error):
+    """The message is empty, above max_size, or not of the fixed size."""
+
+
+class Full(Error):
+    """The channel is at max_bytes."""
+
+
+class QuotaExceeded(Error):
+    """The channel's creator is at a per-user limit."""
+
+
+class Busy(Error):
+    """The side is taken, or an offer or a part-read message is pending."""
+
+
+class LeaderGone(Error):
+    """A receiver that this one follows ended early."""
+
+
+class NotEmpty(Error):
+    """Removing the name would lose messages."""
+
+
+class AmbiguousName(Error):
+    """Both the system and this user have that name; give a path."""
+
+
+class NotAChannel(Error):
+    """The file is no channel."""
+
+
+class NotLoaded(Error):
+    """The mea_channel kernel module is not loaded."""
+
+
+class Lagged(Error):
+    """The receiver missed `count` messages; it goes on with the oldest."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(errno.EOVERFLOW, f"missed {count} messages")
+        self.count = count
+
+    def __reduce__(self) -> tuple[type["Lagged"], tuple[int]]:
+        return type(self), (self.count,)
+
+
+_OUTCOMES: dict[int, tuple[type[Error], str]] = {
+    0: (EndOfChannel, "end of channel"),
+    errno.EAGAIN: (WouldBlock, "would have to wait"),
+    errno.ETIMEDOUT: (Timeout, "timed out"),
+    errno.EPIPE: (Closed, "shut down, or no receiver can come"),
+    errno.ENOTCONN: (NoReceivers, "no receiver just now"),
+    errno.EALREADY: (AlreadySent, "a oneshot takes one message"),
+    errno.EMSGSIZE: (BadSize, "message is empty or does not suit max_size"),
+    errno.ENOBUFS: (Full, "channel is at max_bytes"),
+    errno.EDQUOT: (QuotaExceeded, "per-user limit reached"),
+    errno.EBUSY: (Busy, "side or endpoint is in use"),
+    errno.ENOLINK: (LeaderGone, "a leader ended early"),
+    errno.ENOTEMPTY: (NotEmpty, "channel holds messages; force discards them"),
+    errno.ENOTUNIQ: (AmbiguousName, "a system and a user name; give a path"),
+    errno.ENOTTY: (NotAChannel, "not a channel"),
+    errno.ENODEV: (NotLoaded, "module is not loaded: modprobe mea_channel"),
+}
+
+
+def from_errno(number: int) -> OSError:
+    """Return the exception for an errno, or for 0, which stands for EOF."""
+    outcome, text = _OUTCOMES.get(number) or (OSError, os.strerror(number))
+    return outcome(number, text)
