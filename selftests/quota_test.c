@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The limits on all the channels that one user created. */
+#include <linux/capability.h>
+#include <sched.h>
+
+#include "support/test.h"
+
+#define QUOTA	MIB
+#define BLOCK_SIZE	4000
+
+/* Sends until the quota is reached, and returns how many messages that took. */
+static int exhaust(int tx, size_t size)
+{
+	int count = 0;
+	long ret;
+
+	while ((ret = put_bytes(tx, size)) > 0)
+		count++;
+	if (ret != -EDQUOT)
+		die("message %d gave %ld in place of EDQUOT", count, ret);
+	return count;
+}
+
+static void become_limited_alice(void)
+{
+	set_parameter("user_bytes", QUOTA);
+	become(ALICE);
+}
+
+TEST(user_bytes_covers_all_of_a_users_channels_and_never_waits)
+{
+	struct pair first, second;
+	int count;
+
+	become_limited_alice();
+	first = CHANNEL(MPMC, DEFAULT);
+	second = CHANNEL(BROADCAST_BACKPRESSURE, DEFAULT);
+	count = exhaust(first.tx, BLOCK_SIZE);
+	ASSERT_GT(count * BLOCK_SIZE, QUOTA * 3 / 4);
+	ASSERT_EQ(QUOTA, info().user_bytes);
+	ASSERT_GE(info().used_bytes, count * BLOCK_SIZE);
+	ASSERT_LE(info().used_bytes, QUOTA);
+	ASSERT_EQ(POLLOUT, ready(first.tx));
+	ASSERT_EQ(-EDQUOT, put_bytes(second.tx, 64 * KIB));
+	ASSERT_TOTALS(first.tx, count, 0, 0);
+	while (count--)
+		ASSERT_EQ(BLOCK_SIZE, get_bytes(first.rx));
+	ASSERT_GT(exhaust(second.tx, BLOCK_SIZE) * BLOCK_SIZE, QUOTA / 2);
+	close_pair(first);
+	close_pair(second);
+	ASSERT_EQ(0, info().used_bytes);
+}
+
+TEST(the_creator_pays_whoever_sends)
+{
+	struct pair alices;
+
+	become_limited_alice();
+	alices = CHANNEL(MPMC, UNBOUNDED);
+	become(ROOT);
+	exhaust(alices.tx, 64 * KIB);
+	become(BOB);
+	ASSERT_EQ(0, info().used_bytes);
+	ASSERT_EQ(64 * KIB, put_bytes(CHANNEL(MPMC, 4).tx, 64 * KIB));
+}
+
+TEST(every_kind_is_charged_and_refunded)
+{
+	struct mea_config configs[] = {
+		CFG(ONESHOT, 1), CFG(SPSC, 4), CFG(MPMC, UNBOUNDED),
+		CFG(MPMC, RENDEZVOUS), CFG(MPMC, 4, .options = MEA_OPT_ACK),
+		CFG(WATCH, 1), CFG(BROADCAST_OVERFLOW, 4),
+		CFG(BROADCAST_BACKPRESSURE, 4), CFG(BROADCAST_UNBOUNDED, DEFAULT),
+	};
+	struct mea_msg msg = { .data = ptr(shared_memory(MIB)) };
+
+	become_limited_alice();
+	for (int i = 0; i < ARRAY_SIZE(configs); i++) {
+		__u32 flags = configs[i].capacity == RENDEZVOUS ? MEA_SEND_OFFER : 0;
+		struct pair p;
+
+		configs[i].max_size = MIB;
+		p = channel(configs[i]);
+		msg.size = MIB;
+		ASSERT_EQ(-EDQUOT, send_batch(p.tx, &msg, 1, flags));
+		msg.size = 100 * KIB;
+		ASSERT_EQ(flags ? -EINPROGRESS : 1, send_batch(p.tx, &msg, 1, flags));
+		ASSERT_GE(info().used_bytes, 100 * KIB);
+		close_pair(p);
+		ASSERT_EQ(0, info().used_bytes);
+	}
+}
+
+TEST(bytes_that_wait_on_a_stream_endpoint_are_charged)
+{
+	struct pair p;
+
+	become_limited_alice();
+	p = CHANNEL(MPMC, 4, .options = MEA_OPT_LINES, .max_size = 256 * KIB);
+	set(p.rx, MEA_SET_STREAM, true);
+	ASSERT_EQ(200 * KIB, put_bytes(p.tx, 200 * KIB));
+	ASSERT_STREQ("", hear(p.rx, 1));
+	ASSERT_GE(info().used_bytes, 199 * KIB);
+	set(p.tx, MEA_SET_STREAM, true);
+	ASSERT_EQ(200 * KIB, put_bytes(p.tx, 200 * KIB));
+	ASSERT_GE(info().used_bytes, 399 * KIB);
+	close_pair(p);
+	ASSERT_EQ(0, info().used_bytes);
+}
+
+TEST(at_the_quota_a_replacement_is_charged_net_of_what_it_frees)
+{
+	struct pair watch, ring, log, queue;
+	struct mea_msg msg = { .data = ptr(shared_memory(64 * KIB)), .size = 64 * KIB };
+
+	become_limited_alice();
+	watch = CHANNEL(WATCH, 1);
+	ring = CHANNEL(BROADCAST_OVERFLOW, DEFAULT);
+	log = CHANNEL(MPMC, 1, .options = MEA_OPT_DROP_OLDEST);
+	queue = CHANNEL(MPMC, 1);
+	for (int round = 0; round < 4; round++) {
+		ASSERT_EQ(64 * KIB, put_bytes(watch.tx, 64 * KIB));
+		ASSERT_EQ(64 * KIB, put_bytes(ring.tx, 64 * KIB));
+		ASSERT_EQ(64 * KIB, put_bytes(log.tx, 64 * KIB));
+		ASSERT_EQ(1, send_batch(queue.tx, &msg, 1, round % 2 ?
+					MEA_SEND_DROP_NEWEST : MEA_SEND_DROP_OLDEST));
+		if (!round)
+			exhaust(CHANNEL(MPMC, UNBOUNDED).tx, BLOCK_SIZE);
+		ASSERT_LE(info().used_bytes, QUOTA);
+	}
+}
+
+TEST(overflow_evicts_to_stay_within_the_quota)
+{
+	struct pair p;
+	struct mea_stat stat;
+
+	become_limited_alice();
+	p = CHANNEL(BROADCAST_OVERFLOW, DEFAULT);
+	for (int i = 0; i < 600; i++)
+		ASSERT_EQ(BLOCK_SIZE, put_bytes(p.tx, BLOCK_SIZE));
+	ASSERT_EQ(64 * KIB, put_bytes(p.tx, 64 * KIB));
+	ASSERT_LE(info().used_bytes, QUOTA);
+	ASSERT_EQ(-EOVERFLOW, get(p.rx));
+	stat = stat_of(p.rx);
+	ASSERT_EQ(601, stat.depth + stat.total_lag);
+	ASSERT_GT(stat.bytes, QUOTA / 2);
+}
+
+TEST(user_names_limits_each_users_names)
+{
+	set_parameter("user_names", 2);
+	become(ALICE);
+	ASSERT_LE(0, create_name("a", 0));
+	ASSERT_EQ(-EEXIST, create_name("a", 0));
+	ASSERT_LE(0, create_name("b", 0));
+	ASSERT_EQ(-EDQUOT, create_name("c", 0));
+	ASSERT_EQ(2, info().used_names);
+	ASSERT_EQ(0, try_config(CFG(MPMC, 1)));
+	ASSERT_EQ(0, unlink_name("a", 0, ALICE));
+	ASSERT_LE(0, create_name("c", 0));
+	become(BOB);
+	ASSERT_LE(0, create_name("a", 0));
+}
+
+TEST(user_fds_limits_the_attachments_in_flight)
+{
+	int fd = memfd_create("selftest", 0), fds[] = { fd, fd, fd };
+	struct pair p, other;
+
+	set_parameter("user_fds", 4);
+	become(ALICE);
+	p = CHANNEL(MPMC, 2, .options = MEA_OPT_ATTACHMENTS);
+	other = CHANNEL(ONESHOT, 1, .options = MEA_OPT_ATTACHMENTS);
+	ASSERT_EQ(1, send_fds(p.tx, 1, fds, 3));
+	ASSERT_EQ(-EDQUOT, send_fds(other.tx, 2, fds, 2));
+	ASSERT_EQ(1, send_fds(p.tx, 2, fds, 1));
+	ASSERT_EQ(4, info().used_fds);
+	ASSERT_EQ(1, get(p.rx));
+	ASSERT_EQ(1, send_fds(other.tx, 2, fds, 3));
+	close(p.rx);
+	ASSERT_EQ(3, info().used_fds);
+}
+
+TEST(a_creator_with_cap_sys_resource_is_exempt)
+{
+	int fd = memfd_create("selftest", 0);
+	struct pair p;
+
+	set_parameter("user_bytes", 0);
+	set_parameter("user_names", 0);
+	set_parameter("user_fds", 0);
+	ASSERT_EQ(MEA_INFO_EXEMPT, info().flags);
+	p = CHANNEL(MPMC, 4, .options = MEA_OPT_ATTACHMENTS);
+	ASSERT_LE(0, create_name("a", 0));
+	drop_capability(CAP_SYS_RESOURCE);
+	ASSERT_EQ(0, info().flags);
+	ASSERT_EQ(-EDQUOT, create_name("b", 0));
+	become(ALICE);
+	ASSERT_EQ(64 * KIB, put_bytes(p.tx, 64 * KIB));
+	ASSERT_EQ(1, send_fds(p.tx, 1, &fd, 1));
+}
+
+TEST(a_user_namespace_counts_as_the_user_who_made_it)
+{
+	become_limited_alice();
+	for (int i = 0; i < 2; i++) {
+		struct pair p = CHANNEL(MPMC, UNBOUNDED);
+
+		for (int j = 0; j < 6; j++)
+			ASSERT_EQ(64 * KIB, put_bytes(p.tx, 64 * KIB));
+		enter_user_namespace(i ? 7 : ROOT, ROOT);
+		ASSERT_EQ(0, info().flags);
+	}
+	ASSERT_LE(exhaust(CHANNEL(MPMC, UNBOUNDED).tx, 64 * KIB), 4);
+}
+
+/* Alice's namespace maps Bob's uid, as a range of subordinate ids would. */
+static int fill_as_subordinate(int go)
+{
+	struct pair p;
+
+	become(ALICE);
+	must(unshare(CLONE_NEWUSER));
+	get(go);
+	must(setresuid(1, 1, 1));
+	p = CHANNEL(MPMC, UNBOUNDED);
+	exhaust(p.tx, 64 * KIB);
+	return get(go);
+}
+
+TEST(so_does_every_other_user_inside_it)
+{
+	struct pair go = CHANNEL(SPSC, 1);
+	char path[32];
+	pid_t inside;
+
+	set_parameter("user_bytes", QUOTA);
+	inside = BLOCK(go.rx, fill_as_subordinate(go.rx));
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", inside);
+	must(write_text(path, "1 61002 1"));
+	ASSERT_EQ(0, put(go.tx, 1));
+	await(stat_of(go.tx).received && waiters(go.tx));
+	become(BOB);
+	ASSERT_EQ(0, info().used_bytes);
+	become(ALICE);
+	ASSERT_GT(info().used_bytes, QUOTA / 2);
+}
+
+TEST_MAIN
