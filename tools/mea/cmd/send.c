@@ -197,7 +197,7 @@ static enum status send_all(struct sending *s, const struct args *args)
 		       s->channel.path);
 	if (!status)
 		return STATUS_DONE;
-	report("stopped after %s delivered", format_count(s->delivered, "message").text);
+	report("delivered %s before stopping", format_count(s->delivered, "message").text);
 	return stop_finish(status);
 }
 

@@ -69,10 +69,9 @@ static void give_up(struct worker *worker, struct job *job)
 	end(worker, job, true);
 }
 
-/* The fault is the worker's, so it ends, and the message is kept as well as can be. */
-static void cannot_start(struct worker *worker, struct job *job, int err)
+/* The worker ends for a reason of its own; the message is kept as well as can be. */
+static void abandon(struct worker *worker, struct job *job)
 {
-	worker->status = fail_program(&worker->program, err);
 	worker->finishing = true;
 	if (channel_has(&worker->source, MEA_OPT_ACK))
 		end(worker, job, false);
@@ -84,9 +83,10 @@ void job_try(struct worker *worker, struct job *job)
 {
 	pid_t pid = 0;
 
-	/* An ack queue keeps the message for another worker; otherwise we have to finish. */
-	if (job->retry_at && stop_signal() && channel_has(&worker->source, MEA_OPT_ACK)) {
-		end(worker, job, false);
+	/* Only SIGTERM has the patience for more tries, and only if nobody else could make them. */
+	if (job->retry_at && stop_signal() &&
+	    (stop_signal() != SIGTERM || channel_has(&worker->source, MEA_OPT_ACK))) {
+		abandon(worker, job);
 		return;
 	}
 	if (job->reply.fd >= 0) {
@@ -101,7 +101,8 @@ void job_try(struct worker *worker, struct job *job)
 			   "read it from standard input");
 		give_up(worker, job);
 	} else if (pid < 0) {
-		cannot_start(worker, job, pid);
+		worker->status = fail_program(&worker->program, pid);
+		abandon(worker, job);
 	} else {
 		job->pid = pid;
 		job->tries++;
