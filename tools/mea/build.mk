@@ -21,3 +21,14 @@ $(BUILD)/mea.1: tools/mea/mea.1 VERSION
 	$(call step,GEN) sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 USER_TARGETS += $(BUILD)/mea $(BUILD)/mea.1
+
+$(BUILD)/mea-tests/text_test: $(BUILD)/obj/tools/mea/tests/text_test.o \
+		$(MEA_TEXT_OBJS) $(BUILD)/libmea.a
+	$(LINK)
+
+$(BUILD)/obj/tools/mea/tests/old_abi.o: MEA_CFLAGS += -fPIC
+$(BUILD)/mea-tests/old_abi.so: $(BUILD)/obj/tools/mea/tests/old_abi.o
+	$(LINK) -shared
+
+TEST_TARGETS += $(BUILD)/mea-tests/old_abi.so
+HOST_TESTS += $(BUILD)/mea-tests/text_test tools/mea/tests/usage_test.py
