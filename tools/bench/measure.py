@@ -84,8 +84,9 @@ def _execute(results: Results, mode: str, runs: Sequence[Run], native: bool,
 
 
 def measure(workloads: Sequence[Workload], contenders: Sequence[str],
-            modes: Sequence[str], rounds: int, native: bool,
-            scale: int) -> Results:
+            modes: Sequence[str], rounds: int, native: bool, scale: int,
+            saved: Path) -> Results:
+    """Save after each mode, so that an interruption does not lose both."""
     results = Results()
     for name in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
         os.environ.pop(name, None)
@@ -99,4 +100,7 @@ def measure(workloads: Sequence[Workload], contenders: Sequence[str],
         memory = []
         if runs:
             _execute(results, mode, runs, native, scale)
+            if mode == CLOCK:
+                results.machines[mode] += f"; {rounds} round(s)"
+            results.save(saved)
     return results
