@@ -21,7 +21,24 @@ static bool mea_attachable(struct file *file)
 	return S_ISREG(file_inode(file)->i_mode) && shmem_mapping(file_inode(file)->i_mapping);
 }
 
-static struct file *mea_attachment_get(struct mea_channel *ch, int fd)
+/* A send that may evict can go beyond the quota, if its victim makes up for it. */
+static bool mea_attachment_charge(struct mea_call *call)
+{
+	struct mea_channel *ch = call->ep->ch;
+	bool forced = (call->flags & MEA_CALL_FORCED) ||
+		      (ch->config.options & MEA_OPT_DROP_OLDEST);
+
+	if (mea_quota_charge(ch->pool.user, MEA_FDS, 1))
+		return true;
+	if (!forced || ch->config.capacity == MEA_CAPACITY_UNBOUNDED ||
+	    !mea_quota_overdraw(ch->pool.user, MEA_FDS, 1))
+		return false;
+	call->flags |= MEA_CALL_OWES_FDS;
+	call->ext->fds_owed++;
+	return true;
+}
+
+static struct file *mea_attachment_get(struct mea_call *call, int fd)
 {
 	struct file *file = fget_raw(fd);
 	int err;
@@ -31,7 +48,7 @@ static struct file *mea_attachment_get(struct mea_channel *ch, int fd)
 
 	if ((file->f_mode & FMODE_PATH) || !mea_attachable(file))
 		err = -EINVAL;
-	else if (!mea_quota_charge(ch->pool.user, MEA_FDS, 1))
+	else if (!mea_attachment_charge(call))
 		err = -EDQUOT;
 	else
 		return file;
@@ -40,14 +57,18 @@ static struct file *mea_attachment_get(struct mea_channel *ch, int fd)
 	return ERR_PTR(err);
 }
 
-/* Fills the empty @extras, which the caller clears whether or not this fails. */
-int mea_attachments_import(struct mea_channel *ch, struct mea_extras *extras,
-			   const struct mea_extra __user *from, u32 size)
+/* Fills the call's empty extras, which the caller clears even if this fails. */
+int mea_attachments_import(struct mea_call *call, const struct mea_extra __user *from)
 {
+	struct mea_extras *extras = &call->ext->extras;
+	struct mea_channel *ch = call->ep->ch;
 	struct mea_extra extra;
 	int err;
 
-	err = mea_args_in(&extra, sizeof(extra), from, size);
+	call->flags &= ~MEA_CALL_OWES_FDS;
+	call->ext->fds_owed = 0;
+
+	err = mea_args_in(&extra, sizeof(extra), from, call->ext->extra_size);
 	if (err)
 		return err;
 	if (extra.reserved || extra.nr_fds > MEA_MAX_FDS)
@@ -56,7 +77,7 @@ int mea_attachments_import(struct mea_channel *ch, struct mea_extras *extras,
 		return -EINVAL;
 
 	while (extras->nr_files < extra.nr_fds) {
-		struct file *file = mea_attachment_get(ch, extra.fds[extras->nr_files]);
+		struct file *file = mea_attachment_get(call, extra.fds[extras->nr_files]);
 
 		if (IS_ERR(file))
 			return PTR_ERR(file);

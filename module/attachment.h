@@ -3,11 +3,9 @@
 #ifndef MEA_ATTACHMENT_H
 #define MEA_ATTACHMENT_H
 
-#include "channel.h"
-#include "store/extras.h"
+#include "call.h"
 
-int mea_attachments_import(struct mea_channel *ch, struct mea_extras *extras,
-			   const struct mea_extra __user *from, u32 size);
+int mea_attachments_import(struct mea_call *call, const struct mea_extra __user *from);
 void mea_attachments_install(const struct mea_extras *extras,
 			     struct mea_extra __user *to);
 

@@ -138,9 +138,7 @@ static int mea_batch_send_all(struct mea_batch *batch)
 			return count;
 
 		if (batch->extras)
-			err = mea_attachments_import(ch, &batch->ext.extras,
-						     mea_batch_extra(batch),
-						     batch->ext.extra_size);
+			err = mea_attachments_import(&batch->call, mea_batch_extra(batch));
 		if (!err)
 			err = mea_batch_send_group(batch, count);
 		if (batch->extras)

@@ -24,6 +24,7 @@
 #define MEA_CALL_REST		BIT(6)	/* it read from a partial message */
 #define MEA_CALL_STOP_AT_LAG	BIT(7)	/* lag is an error of its own */
 #define MEA_CALL_LATER		BIT(8)	/* not a batch's first, so errors go unseen */
+#define MEA_CALL_OWES_FDS	BIT(9)	/* it must evict &mea_call_ext.fds_owed */
 
 #define MEA_CALL_FORCED		(MEA_CALL_DROP_OLDEST | MEA_CALL_DROP_NEWEST)
 
@@ -43,6 +44,7 @@ enum mea_need {
  * @extra_size: the size of that
  * @extras: attachments that are to be sent or have been received, and the
  *	credentials of a message that was written earlier than it is sent
+ * @fds_owed: how many of the attachments to be sent are beyond the quota
  * @evicted: the call that receives what a forced send evicts, or NULL
  */
 struct mea_call_ext {
@@ -51,6 +53,7 @@ struct mea_call_ext {
 	struct mea_extra __user *report_extra;
 	u32 extra_size;
 	struct mea_extras extras;
+	u32 fds_owed;
 	struct mea_call *evicted;
 };
 

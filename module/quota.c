@@ -144,15 +144,16 @@ bool mea_quota_charge(struct mea_user *user, enum mea_resource resource,
 }
 
 /*
- * For a copy that is made in order to take a message out of its channel. A user
- * at the limit must still be able to drain, so these may reach twice the limit.
+ * For what is held in order to take a message out of its channel, or to replace
+ * one. A user at the limit must still be able to, so these may reach twice that.
  */
-bool mea_quota_overdraw(struct mea_user *user, unsigned long bytes)
+bool mea_quota_overdraw(struct mea_user *user, enum mea_resource resource,
+			unsigned long amount)
 {
-	unsigned long limit = mea_quota_limit(MEA_BYTES);
+	unsigned long limit = mea_quota_limit(resource);
 
-	return !user || mea_quota_add(&user->used[MEA_BYTES], bytes,
-				      limit + max(limit, bytes));
+	return !user || mea_quota_add(&user->used[resource], amount,
+				      limit + max(limit, amount));
 }
 
 void mea_quota_refund(struct mea_user *user, enum mea_resource resource,

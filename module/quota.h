@@ -24,7 +24,8 @@ void mea_user_put(struct mea_user *user);
 
 bool mea_quota_charge(struct mea_user *user, enum mea_resource resource,
 		      unsigned long amount);
-bool mea_quota_overdraw(struct mea_user *user, unsigned long bytes);
+bool mea_quota_overdraw(struct mea_user *user, enum mea_resource resource,
+			unsigned long amount);
 void mea_quota_refund(struct mea_user *user, enum mea_resource resource,
 		      unsigned long amount);
 

@@ -182,6 +182,33 @@ TEST(user_fds_limits_the_attachments_in_flight)
 	ASSERT_EQ(3, info().used_fds);
 }
 
+TEST(at_user_fds_a_replacement_is_charged_net_too)
+{
+	int fd = memfd_create("selftest", 0);
+	struct mea_extra extra = { .nr_fds = 1, .fds = { fd } };
+	struct mea_send_args newest = {
+		.flags = MEA_SEND_DROP_NEWEST,
+		.extras = ptr(&extra), .extra_size = sizeof(extra),
+	};
+	struct pair p, endless;
+
+	set_parameter("user_fds", 1);
+	become(ALICE);
+	p = CHANNEL(MPMC, 2, .options = MEA_OPT_ATTACHMENTS | MEA_OPT_DROP_OLDEST);
+	endless = CHANNEL(MPMC, UNBOUNDED, .options = MEA_OPT_ATTACHMENTS);
+	ASSERT_EQ(1, send_fds(p.tx, 1, &fd, 1));
+	ASSERT_EQ(-EDQUOT, send_fds(p.tx, 9, &fd, 1));
+	ASSERT_EQ(-EDQUOT, send_one(endless.tx, 9, newest).ret);
+	ASSERT_EQ(0, put(p.tx, 2));
+	ASSERT_EQ(-EDQUOT, send_one(p.tx, 9, newest).ret);
+	ASSERT_EQ(1, send_fds(p.tx, 3, &fd, 1));
+	ASSERT_EQ(-EDQUOT, send_fds(p.tx, 9, &fd, 1));
+	ASSERT_EQ(1, send_one(p.tx, 4, newest).ret);
+	ASSERT_EQ(1, info().used_fds);
+	ASSERT_EQ(2, get(p.rx));
+	ASSERT_EQ(4, get(p.rx));
+}
+
 TEST(a_creator_with_cap_sys_resource_is_exempt)
 {
 	int fd = memfd_create("selftest", 0);

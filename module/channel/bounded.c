@@ -20,6 +20,13 @@ static bool mea_bounded_can_evict(const struct mea_queue *queue)
 	return mea_queue_depth(queue) && queue->in_flight_bytes <= queue->full_bytes;
 }
 
+static bool mea_bounded_repays_fds(const struct mea_call *call,
+				   const struct mea_message *victim)
+{
+	return !(call->flags & MEA_CALL_OWES_FDS) ||
+	       victim->extras->nr_files >= call->ext->fds_owed;
+}
+
 static void mea_bounded_count_evicted(struct mea_call *call)
 {
 	call->nr_evicted++;
@@ -32,6 +39,8 @@ static int mea_bounded_replace_oldest(struct mea_queue *queue, struct mea_call *
 	int err;
 
 	mea_queue_oldest(queue, &victim);
+	if (!mea_bounded_repays_fds(call, &victim))
+		return -EDQUOT;
 	err = mea_call_stage(call, &queue->fifo, mea_fifo_cost(&queue->fifo, victim.len));
 	if (err)
 		return err;
@@ -66,6 +75,8 @@ static int mea_bounded_replace_newest(struct mea_queue *queue, struct mea_call *
 		mea_fifo_view(fifo, fifo->newest, &victim);
 	else
 		mea_parcel_view(mea_shelf_last(&queue->returned), &victim);
+	if (!mea_bounded_repays_fds(call, &victim))
+		return -EDQUOT;
 
 	credit = mea_fifo_cost(fifo, victim.len);
 	if (mea_queue_bytes(queue) - credit + mea_fifo_cost(fifo, call->len) >
@@ -119,6 +130,8 @@ static int mea_bounded_try_send(struct mea_call *call)
 
 	if (unlikely(mea_queue_full(queue)))
 		return mea_bounded_send_full(queue, call);
+	if (unlikely(call->flags & MEA_CALL_OWES_FDS))
+		return -EDQUOT;
 	return mea_queue_push(queue, call);
 }
 

@@ -15,7 +15,7 @@ bool mea_pool_charge(struct mea_pool *pool, size_t bytes)
 
 bool mea_pool_overdraw(struct mea_pool *pool, size_t bytes)
 {
-	if (!mea_quota_overdraw(pool->user, bytes))
+	if (!mea_quota_overdraw(pool->user, MEA_BYTES, bytes))
 		return false;
 	atomic_long_add(bytes, &pool->charged);
 	return true;
