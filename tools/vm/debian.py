@@ -35,8 +35,8 @@ def _download(packages: list[str], directory: Path) -> None:
               directory / "log")
 
 
-def unpack(resolve: Callable[[], list[str]], directory: Path) -> None:
-    """Unpack the packages that resolve() names.
+def download(resolve: Callable[[], list[str]], directory: Path) -> list[Path]:
+    """Download the packages that resolve() names into an empty directory.
 
     Old kernels leave the archive, so package lists that fail are updated and
     resolve() is asked again.
@@ -44,17 +44,21 @@ def unpack(resolve: Callable[[], list[str]], directory: Path) -> None:
     needs = "a guest needs apt with Debian 12's main and security archives"
     if not shutil.which("apt-get"):
         raise Failure(needs)
-    directory.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=directory) as name:
-        downloads = Path(name)
+    try:
+        _download(resolve(), directory)
+    except Failure:
+        subprocess.run([CHECKOUT / "tools/deps", "--update"])
         try:
-            _download(resolve(), downloads)
-        except Failure:
-            subprocess.run([CHECKOUT / "tools/deps", "--update"])
-            try:
-                _download(resolve(), downloads)
-            except Failure as failure:
-                raise Failure(f"{failure}\n{needs}") from None
-        for deb in downloads.glob("*.deb"):
+            _download(resolve(), directory)
+        except Failure as failure:
+            raise Failure(f"{failure}\n{needs}") from None
+    return sorted(directory.glob("*.deb"))
+
+
+def unpack(resolve: Callable[[], list[str]], directory: Path) -> None:
+    """Unpack the packages that resolve() names."""
+    directory.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=directory) as downloads:
+        for deb in download(resolve, Path(downloads)):
             say(f"unpacking {deb.name}")
             capture(["dpkg-deb", "-x", deb, directory])

@@ -22,11 +22,12 @@ def _fetch_busybox(directory: Path) -> None:
     debian.unpack(lambda: ["busybox-static"], directory)
 
 
-def pack(kernel: Kernel, settings: str) -> bytes:
+def pack(kernel: Kernel, settings: str,
+         init: Path = SCRIPTS / "init.sh") -> bytes:
     """Return the archive; settings is shell code that the scripts read."""
     busybox = cache.entry("busybox", _fetch_busybox)
     files = {
-        "init": (SCRIPTS / "init.sh").read_bytes(),
+        "init": init.read_bytes(),
         "vm/supervise.sh": (SCRIPTS / "supervise.sh").read_bytes(),
         "vm/busybox": (busybox / "bin/busybox").read_bytes(),
         "vm/settings": settings.encode(errors="surrogateescape"),

@@ -53,7 +53,8 @@ def build_module(kernel: Kernel) -> Path:
     return directory / "mea_channel.ko"
 
 
-def _packages(flavour: str) -> list[str]:
+def packages(flavour: str) -> list[str]:
+    """Name the image, the headers, and then what the headers need."""
     headers, = debian.dependencies(f"linux-headers-{flavour}",
                                    "linux-headers-")
     return [headers.replace("headers", "image"), headers,
@@ -62,7 +63,7 @@ def _packages(flavour: str) -> list[str]:
 
 
 def _fetch(flavour: str, tree: Path) -> None:
-    debian.unpack(lambda: _packages(flavour), tree)
+    debian.unpack(lambda: packages(flavour), tree)
     modules, = (tree / "lib/modules").iterdir()
     release = modules.name
 
@@ -70,12 +71,12 @@ def _fetch(flavour: str, tree: Path) -> None:
     makefile = tree / "headers/Makefile"
     makefile.write_text(
         makefile.read_text().replace("/usr/src/", f"{tree}/usr/src/"))
-    _decompress(tree / f"boot/vmlinuz-{release}", tree / "vmlinux")
-    _collect_drivers(modules, tree / "drivers")
+    decompress(tree / f"boot/vmlinuz-{release}", tree / "vmlinux")
+    collect_drivers(BOOT_DRIVERS, modules, tree / "drivers")
     shutil.rmtree(tree / "lib/modules")
 
 
-def _decompress(bzimage: Path, vmlinux: Path) -> None:
+def decompress(bzimage: Path, vmlinux: Path) -> None:
     """Save the guest seconds of emulated decompression at every boot.
 
     QEMU enters the result through its PVH entry point. The offsets are those
@@ -90,8 +91,8 @@ def _decompress(bzimage: Path, vmlinux: Path) -> None:
         subprocess.run([tool, "-dc"], input=payload, stdout=out, check=True)
 
 
-def _collect_drivers(modules: Path, into: Path) -> None:
-    """Copy the boot drivers that are not built in, numbered in load order."""
+def collect_drivers(names: list[str], modules: Path, into: Path) -> None:
+    """Copy the drivers that are not built in, numbered in load order."""
     files = {path.name.partition(".")[0].replace("-", "_"): path
              for path in modules.rglob("*.ko*")}
     order: list[str] = []
@@ -104,7 +105,7 @@ def _collect_drivers(modules: Path, into: Path) -> None:
             add(need)
         order.append(name)
 
-    for name in BOOT_DRIVERS:
+    for name in names:
         add(name)
     into.mkdir()
     for index, name in enumerate(order):

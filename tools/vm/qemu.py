@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The emulated machine. It has no network device and no disk."""
+"""The emulated machine. It has no network device."""
 
 import os
 import re
@@ -41,7 +41,7 @@ class Machine:
         return "tcg"
 
 
-def _escaped(path: Path) -> str:
+def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
@@ -57,8 +57,19 @@ def _processor(machine: Machine, kernel: Kernel) -> list[str]:
 
 
 def _share(tag: str, path: Path, options: str = "") -> list[str]:
-    return ["-virtfs", f"local,path={_escaped(path)},mount_tag={tag},"
+    return ["-virtfs", f"local,path={escaped(path)},mount_tag={tag},"
             f"security_model=none,multidevs=remap{options}"]
+
+
+def board(machine: Machine, kernel: Kernel, initramfs: Path,
+          arguments: list[str]) -> list[str]:
+    """Return the command line of a guest that has no devices yet."""
+    return [
+        "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none", "-nic", "none", *_processor(machine, kernel),
+        "-smp", str(machine.cpus), "-m", str(machine.memory),
+        "-kernel", str(kernel.image), "-initrd", str(initramfs),
+        "-append", " ".join(KERNEL_ARGUMENTS + arguments)]
 
 
 def command(machine: Machine, kernel: Kernel, files: Path, results: Path, *,
@@ -69,19 +80,13 @@ def command(machine: Machine, kernel: Kernel, files: Path, results: Path, *,
     beside it. These are regular files since a virtio console drops what its
     reader is not ready for.
     """
-    ports = {name: f"file,path={_escaped(files / name)}"
+    ports = {name: f"file,path={escaped(files / name)}"
              for name in ("console", "verdict", "stdout", "stderr")}
     if interactive:
         ports["stdout"] = "stdio,signal=off"
-    arguments = list(KERNEL_ARGUMENTS)
-    if kernel.debug:
-        arguments.append(f"kunit.enable={int(kunit)}")
+    arguments = [f"kunit.enable={int(kunit)}"] * kernel.debug
     return [
-        "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
-        "-display", "none", "-nic", "none", *_processor(machine, kernel),
-        "-smp", str(machine.cpus), "-m", str(machine.memory),
-        "-kernel", str(kernel.image), "-initrd", str(files / "initramfs"),
-        "-append", " ".join(arguments),
+        *board(machine, kernel, files / "initramfs", arguments),
         *_share("host", Path("/"), ",readonly=on"),
         *_share("results", results),
         *(word for name, backend in ports.items()

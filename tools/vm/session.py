@@ -92,19 +92,18 @@ def _follow(guest: "subprocess.Popen[bytes]", files: Path,
             time.sleep(POLL_SECONDS)
 
 
-def _boot(job: Job, kernel: kernels.Kernel, files: Path) -> list[str]:
+def boot(command: list[str], files: Path, timeout: float | None,
+         interactive: bool = False) -> list[str]:
     """Run QEMU to its end, and return what went wrong with it."""
     for port in ("console", "verdict", "stdout", "stderr"):
         (files / port).touch()
-    command = qemu.command(job.machine, kernel, files, RESULTS,
-                           kunit=job.kunit, interactive=job.interactive)
     # QEMU must not outlive us, even if we are killed.
     with (files / "qemu").open("w") as log, subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", *command], stderr=log,
-            stdin=None if job.interactive else subprocess.DEVNULL) as guest:
+            stdin=None if interactive else subprocess.DEVNULL) as guest:
         try:
-            if not _follow(guest, files, job.timeout):
-                return [f"timed out after {job.timeout:g} s"]
+            if not _follow(guest, files, timeout):
+                return [f"timed out after {timeout:g} s"]
         finally:
             guest.terminate()
     if guest.returncode:
@@ -124,7 +123,9 @@ def run(job: Job) -> tuple[verdict.Verdict, str]:
     with tempfile.TemporaryDirectory(dir=logs) as directory:
         files = Path(directory)
         (files / "initramfs").write_bytes(archive)
-        problems = _boot(job, kernel, files)
+        command = qemu.command(job.machine, kernel, files, RESULTS,
+                               kunit=job.kunit, interactive=job.interactive)
+        problems = boot(command, files, job.timeout, job.interactive)
         report, console, output = (
             (files / port).read_text(errors="replace")
             for port in ("verdict", "console", "stdout"))

@@ -30,12 +30,15 @@ class Verdict:
     problems: list[str]  # all that went wrong apart from that status
 
 
+def kernel_reports(console: str) -> list[str]:
+    return [f"kernel report: {line.strip()}" for line in console.splitlines()
+            if KERNEL_REPORT.search(line)]
+
+
 def judge(report: str, console: str, expect_leak_check: bool) -> Verdict:
     steps = {name: int(value) for name, value
              in re.findall(r"^(\w+) (\d+)\r?\n", report, re.M)}
-    problems = [f"kernel report: {line.strip()}"
-                for line in console.splitlines()
-                if KERNEL_REPORT.search(line)]
+    problems = kernel_reports(console)
     problems += [text for step, text in STEP_FAILURES.items()
                  if steps.get(step)]
     problems += [f"the kernel is tainted by {cause}"
