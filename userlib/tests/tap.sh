@@ -33,3 +33,23 @@ finish()
 	echo "1..$tests"
 	[ $failures = 0 ]
 }
+
+# says TEXT COMMAND...: it succeeds, with TEXT among what it prints.
+says()
+{
+	local output
+
+	output=$("${@:2}" 2>&1) && [[ $output = *"$1"* ]] && return
+	printf 'expected success and: %s\ngot:\n%s\n' "$1" "$output"
+	return 1
+}
+
+# fails_with TEXT COMMAND...
+fails_with()
+{
+	local output
+
+	! output=$("${@:2}" 2>&1) && [[ $output = *"$1"* ]] && return
+	printf 'expected failure and: %s\ngot:\n%s\n' "$1" "$output"
+	return 1
+}

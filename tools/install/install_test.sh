@@ -1,0 +1,126 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+#
+# What can be checked of installing without a guest. All of it happens in a
+# scratch directory: nothing here runs DKMS or loads a module.
+set -u -o pipefail
+# shellcheck source=userlib/tests/tap.sh
+. userlib/tests/tap.sh
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+version=$(<VERSION)
+headers=$(tools/vm/path 6.1) || exit
+scratch=$(mktemp -d) || exit
+trap 'rm -rf "$scratch"' EXIT
+stage="$scratch/it's staged"
+prefix=/opt/mea
+
+staged()
+{
+	(umask 077 && make -s DESTDIR="$stage" PREFIX=$prefix KDIR=/nonexistent "$@")
+}
+
+pc()
+{
+	ln -sfn "$stage" "$scratch/sysroot"
+	PKG_CONFIG_SYSROOT_DIR=$scratch/sysroot \
+		PKG_CONFIG_LIBDIR=$scratch/sysroot$prefix/lib/pkgconfig pkg-config "$@" mea
+}
+
+# program [OPTION...]: build and run one that has every header.
+program()
+{
+	local flags
+
+	read -ra flags < <(pc --cflags --libs) || return
+	{
+		find "$stage$prefix/include" -name '*.h' -printf '#include <%P>\n'
+		echo '#include <stdio.h>'
+		echo 'int main(void) { puts(mea_version()); }'
+	} | cc -Wall -Werror -x c -o "$scratch/program" - "${flags[@]}" "$@" &&
+		LD_LIBRARY_PATH=$stage$prefix/lib "$scratch/program"
+}
+
+check "install-userspace needs no kernel headers" staged install-userspace
+check "it stays under PREFIX" prints '' find "$stage" ! -type d ! -path "*$prefix/*"
+check "everybody may read it" prints '' find "$stage" -mindepth 1 ! -perm -444
+check "mea.pc builds a program" prints "$version" program
+check "and a static one" prints "$version" program -static
+check "mea.pc has the version" prints "$version" pc --modversion
+check "so has the command" says "$version" "$stage$prefix/bin/mea" --version
+check "and its manual" grep -qF "$version" "$stage$prefix/share/man/man1/mea.1"
+check "no other file has it" prints VERSION git grep --untracked -lwF "$version" -- \
+	VERSION dkms.conf debian Makefile Kbuild tools/install '*.toml' '*.mk' '*.[1-8]'
+check "uninstall-userspace" staged uninstall-userspace
+check "leaves no file" prints '' find "$stage" ! -type d
+check "a relative PREFIX is refused" fails_with absolute staged install-userspace PREFIX=opt
+check "and one that mea.pc cannot hold" \
+	fails_with 'without a space' staged install-userspace PREFIX='/a b'
+
+check "a kernel before 6.1 gets advice" \
+	fails_with 'Install a newer kernel' tools/install/module.sh check 6.0.19-1-amd64
+check "and so do missing headers" fails_with 'apt install linux-headers-6.10.0-absent' \
+	tools/install/module.sh check 6.10.0-absent
+
+# The module's source, as DKMS gets it
+
+sources=$stage/usr/src/mea-channel
+build=$scratch/mea-channel/$version/build
+
+# setting KERNEL_TREE NAME
+setting()
+{
+	# shellcheck disable=SC2034
+	local kernel_source_dir=$1 dkms_tree=$scratch
+
+	# shellcheck source=/dev/null
+	. "$sources-$version/dkms.conf" && echo "${!2}"
+}
+
+accepted()
+{
+	printf '%s\n' "$@" | grep -E "$(setting / BUILD_EXCLUSIVE_KERNEL)" | xargs
+}
+
+# kernel NAME OPTION...: the 6.1 headers, with these options set too
+kernel()
+{
+	local tree=$scratch/$1
+
+	mkdir -p "$tree/include/config"
+	ln -s "$headers"/{Makefile,Module.symvers,arch,scripts,tools} "$tree"
+	ln -s "$headers/include/generated" "$tree/include"
+	{
+		cat "$headers/include/config/auto.conf"
+		printf 'CONFIG_%s=y\n' "${@:2}"
+	} >"$tree/include/config/auto.conf"
+}
+
+# compile KERNEL: a module of one file, which warns and names its compiler
+compile()
+{
+	rm -rf "$build"
+	mkdir -p "$build"
+	echo 'obj-m := probe.o' >"$build/Kbuild"
+	printf '%s\n' '#include <linux/module.h>' '#warning from a new compiler' \
+		'MODULE_LICENSE("GPL");' >"$build/probe.c"
+	eval "$(setting "$scratch/$1" MAKE)" && readelf -p .comment "$build/probe.ko"
+}
+
+mkdir -p "$sources-0.0.1" "$sources-checkout"
+touch "$sources-0.0.1/dkms.conf" "$sources-checkout"/{dkms.conf,Makefile}
+check "the source is staged" env DESTDIR="$stage" tools/install/system.sh install
+check "dkms.conf has the version" prints "$version" setting / PACKAGE_VERSION
+check "DKMS skips kernels before 6.1" prints '6.1.0-9-amd64 6.12.1 7.0.0 10.0' \
+	accepted 4.19.0 5.15.0-6.1 6.0.19 6.1.0-9-amd64 6.12.1 7.0.0 10.0
+
+kernel strict WERROR
+kernel llvm CC_IS_CLANG LD_IS_LLD
+kernel mixed CC_IS_CLANG
+check "a warning is no error, whatever the kernel says" says GCC compile strict
+check "a kernel from clang and lld gets LLVM=1" says ' LLVM=1' setting "$scratch/llvm" MAKE
+check "one from clang alone gets that" says ' CC=clang' setting "$scratch/mixed" MAKE
+
+check "the source is removed" env DESTDIR="$stage" tools/install/system.sh uninstall
+check "in every version, but a checkout stays" prints mea-channel-checkout ls "$stage/usr/src"
+finish
