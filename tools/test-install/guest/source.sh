@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+#
+# Installing from a clone, as docs/install.md describes it
+
+clone=/root/mea-channel
+
+install_old()
+{
+	git clone --branch old file:///test/repository $clone &&
+		make -C $clone -j2 install
+}
+
+upgrade()
+{
+	git -C $clone pull origin main && make -C $clone -j2 install
+}
+
+check_method()
+{
+	cp -r /test/repository /tmp/copy
+	check "make install asks an ordinary user for root" \
+		fails_with 'needs root' as outsider make -C /tmp/copy install
+	rm -r /tmp/copy
+}
+
+check_removal()
+{
+	check "uninstall refuses while channels are in use" \
+		fails_with /dev/mea/jobs make -C $clone uninstall
+	check "and changes nothing" says installed dkms status mea-channel
+	check "their messages are still there" prints kept mea recv jobs --drain
+	check "the names go" mea rm jobs logs
+	check "uninstall" make -C $clone uninstall
+	rm -r $clone
+}
