@@ -3,7 +3,7 @@
 # MEA_FAMILIES lists the families to build in; "channel" means all of them and
 # "none" the bare device. MEA_KUNIT=y adds the KUnit suites.
 
-mea-all-families := oneshot queue broadcast watch
+mea-all-families := oneshot queue broadcast watch disruptor
 MEA_FAMILIES ?= channel
 mea-families := $(sort $(patsubst channel,$(mea-all-families), \
 		  $(filter-out none,$(MEA_FAMILIES))))
@@ -23,6 +23,8 @@ mea-broadcast := channel/multicast channel/lossy channel/lossless \
 		 channel/broadcast_overflow channel/broadcast_backpressure \
 		 channel/broadcast_unbounded store/log
 mea-watch := channel/multicast channel/lossy channel/watch
+mea-disruptor := mapping channel/disruptor channel/disruptor_mapped store/ring \
+		 store/ring_gate
 
 mea-objects := $(mea-core) $(foreach f,$(mea-families),$(mea-$(f)))
 ifeq ($(MEA_KUNIT),y)

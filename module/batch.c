@@ -41,7 +41,7 @@ struct mea_batch {
 };
 
 /* From the caller's time namespace to the host's clock, never giving 0 */
-static ktime_t mea_deadline(u64 ns)
+ktime_t mea_deadline(u64 ns)
 {
 	struct timespec64 offset = {};
 

@@ -20,6 +20,7 @@ static int mea_channel_configure(struct mea_channel *ch)
 {
 	struct mea_config *config = &ch->config;
 	u32 ceiling = mea_quota_max_size();
+	u64 footprint;
 
 	if (config->reserved[0] || config->reserved[1] || config->max_size > ceiling)
 		return -EINVAL;
@@ -29,10 +30,13 @@ static int mea_channel_configure(struct mea_channel *ch)
 	if (config->capacity == MEA_CAPACITY_DEFAULT)
 		config->capacity = ch->ops->default_capacity;
 	if (!config->max_size)
-		config->max_size = min_t(u32, MEA_DEFAULT_MAX_SIZE, ceiling);
+		config->max_size = min_t(u32, ch->ops->default_max_size ?: MEA_DEFAULT_MAX_SIZE,
+					 ceiling);
+	footprint = ch->ops->footprint ? ch->ops->footprint(config) : 0;
 	if (!config->max_bytes)
-		config->max_bytes = MEA_DEFAULT_MAX_BYTES;
-	if (config->max_bytes < mea_cost(mea_channel_overhead(ch), config->max_size))
+		config->max_bytes = footprint ?: MEA_DEFAULT_MAX_BYTES;
+	if (config->max_bytes < footprint ||
+	    config->max_bytes < mea_cost(mea_channel_overhead(ch), config->max_size))
 		return -EINVAL;
 
 	ch->min_size = config->options & MEA_OPT_FIXED_SIZE ? config->max_size : 1;

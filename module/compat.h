@@ -9,6 +9,7 @@
 #include <linux/device.h>
 #include <linux/fdtable.h>
 #include <linux/file.h>
+#include <linux/mm.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 #include <linux/version.h>
@@ -64,6 +65,17 @@ static inline int mea_receive_fd(struct file *file, int __user *number,
 		return -EFAULT;
 	}
 	return fd;
+}
+
+/* VM_LOCKED_CLEAR_MASK went when vm_flags became const and got its accessors. */
+static inline void mea_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set,
+				    vm_flags_t clear)
+{
+#ifdef VM_LOCKED_CLEAR_MASK
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#else
+	vm_flags_mod(vma, set, clear);
+#endif
 }
 
 #endif /* MEA_COMPAT_H */

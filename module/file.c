@@ -145,41 +145,43 @@ int mea_file_open(struct file *file, struct mea_channel *ch)
 	return 0;
 }
 
-static struct file *mea_file_alloc(enum mea_role role, int flags)
+/* Reserves an fd and makes a file for it, which has no private data yet. */
+int mea_fd_alloc(struct mea_new_fd *new, const struct file_operations *ops, int open_flags)
 {
-	struct file *file;
-
-	if (role == MEA_ROLE_HANDLE)
-		flags |= O_RDWR;
-	else
-		flags |= role == MEA_ROLE_SENDER ? O_WRONLY : O_RDONLY;
+	new->fd = get_unused_fd_flags(open_flags);
+	if (new->fd < 0)
+		return new->fd;
 
 	/* The file drops a reference on each of these, but takes neither. */
 	ihold(mea_inode);
-	file = alloc_file_pseudo(mea_inode, mea_mount, "[mea-channel]", flags, &mea_file_ops);
-	if (IS_ERR(file))
+	new->file = alloc_file_pseudo(mea_inode, mea_mount, "[mea-channel]",
+				      open_flags & ~O_CLOEXEC, ops);
+	if (IS_ERR(new->file)) {
 		iput(mea_inode);
-	else
-		__module_get(THIS_MODULE);
-	return file;
+		put_unused_fd(new->fd);
+		return PTR_ERR(new->file);
+	}
+	__module_get(THIS_MODULE);
+	return 0;
+}
+
+static int mea_access_mode(enum mea_role role)
+{
+	if (role == MEA_ROLE_HANDLE)
+		return O_RDWR;
+	return role == MEA_ROLE_SENDER ? O_WRONLY : O_RDONLY;
 }
 
 /* Joins last, so that no peer sees an endpoint come and go for want of an fd. */
 int mea_fd_prepare(struct mea_new_fd *new, struct mea_channel *ch,
 		   const struct mea_join *join, u32 flags)
 {
-	int open_flags = mea_open_flags(flags);
 	int err;
 
-	new->fd = get_unused_fd_flags(open_flags);
-	if (new->fd < 0)
-		return new->fd;
-
-	new->file = mea_file_alloc(join->role, open_flags & O_NONBLOCK);
-	if (IS_ERR(new->file)) {
-		put_unused_fd(new->fd);
-		return PTR_ERR(new->file);
-	}
+	err = mea_fd_alloc(new, &mea_file_ops,
+			   mea_open_flags(flags) | mea_access_mode(join->role));
+	if (err)
+		return err;
 
 	err = mea_file_join(new->file, ch, join);
 	if (err)

@@ -13,6 +13,7 @@ struct mea_new_fd {
 	int fd;
 };
 
+int mea_fd_alloc(struct mea_new_fd *new, const struct file_operations *ops, int open_flags);
 int mea_fd_prepare(struct mea_new_fd *new, struct mea_channel *ch,
 		   const struct mea_join *join, u32 flags);
 int mea_fd_install(struct mea_new_fd *new);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls of an endpoint or handle, and who may use each */
+#include <linux/file.h>
 #include <asm/ioctls.h>
 
 #include "args.h"
@@ -8,6 +9,7 @@
 #include "endpoint.h"
 #include "file.h"
 #include "ioctl.h"
+#include "mapping.h"
 #include "stat.h"
 #include "transfer.h"
 
@@ -56,25 +58,52 @@ static int mea_join_subscribe(struct mea_endpoint *ep, u32 flags, struct mea_joi
 	return 0;
 }
 
-static int mea_ioctl_join(struct mea_endpoint *ep, void __user *arg, size_t size,
-			  int (*check)(struct mea_endpoint *, u32, struct mea_join *))
+/* Holds the leaders' files only while the follower joins, so it keeps none alive. */
+static int mea_join_with_leaders(struct mea_channel *ch, struct mea_join join,
+				 const struct mea_open_args *args)
 {
+	struct mea_endpoint *leaders[MEA_MAX_LEADERS];
+	struct file *files[MEA_MAX_LEADERS];
+	struct mea_new_fd new;
+	unsigned int n;
+	int err = 0;
+
+	for (n = 0; n < args->nr_leaders && !err; n++) {
+		files[n] = fget(args->leaders[n]);
+		if (!files[n]) {
+			err = -EBADF;
+			break;
+		}
+		leaders[n] = mea_file_endpoint(files[n]);
+		if (!leaders[n] || leaders[n]->side != &ch->receivers)
+			err = -EINVAL;
+	}
+
+	join.leaders = leaders;
+	join.nr_leaders = n;
+	if (!err)
+		err = mea_fd_prepare(&new, ch, &join, args->flags);
+	while (n--)
+		fput(files[n]);
+	return err ?: mea_fd_install(&new);
+}
+
+static noinline_for_stack int
+mea_ioctl_join(struct mea_endpoint *ep, void __user *arg, size_t size,
+	       int (*check)(struct mea_endpoint *, u32, struct mea_join *))
+{
+	bool may_follow = check == mea_join_subscribe && ep->ch->ops->has_followers;
 	struct mea_open_args args;
 	struct mea_join join = {};
-	struct mea_new_fd new;
 	int err;
 
 	err = mea_args_in(&args, sizeof(args), arg, size);
 	if (err)
 		return err;
-	if (args.reserved)
+	if (args.reserved || args.nr_leaders > (may_follow ? MEA_MAX_LEADERS : 0))
 		return -EINVAL;
 	err = check(ep, args.flags & ~MEA_FD_FLAGS, &join);
-	if (err)
-		return err;
-
-	err = mea_fd_prepare(&new, ep->ch, &join, args.flags);
-	return err ?: mea_fd_install(&new);
+	return err ?: mea_join_with_leaders(ep->ch, join, &args);
 }
 
 static int mea_ioctl_shutdown(struct mea_endpoint *ep)
@@ -223,6 +252,11 @@ long mea_endpoint_ioctl(struct file *file, unsigned int cmd, unsigned long value
 		return mea_ioctl_ack(ep, arg, size);
 	case MEA_OP(MEA_IOC_OFFER_END):
 		return mea_ioctl_offer_end(ep, arg, size);
+	case MEA_OP(MEA_IOC_MAP):
+	case MEA_OP(MEA_IOC_RING_BELL):
+	case MEA_OP(MEA_IOC_RING_WAIT):
+	case MEA_OP(MEA_IOC_RING_ABANDON):
+		return mea_mapping_ioctl(file, cmd, arg);
 	case MEA_OP(MEA_IOC_OPEN):
 		return mea_ioctl_join(ep, arg, size, mea_join_open);
 	case MEA_OP(MEA_IOC_CLONE):

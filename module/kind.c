@@ -44,6 +44,9 @@ static const struct mea_kind_ops *const mea_policies[] = {
 #ifdef MEA_FAMILY_watch
 	&mea_watch_ops,
 #endif
+#ifdef MEA_FAMILY_disruptor
+	&mea_disruptor_ops,
+#endif
 	NULL
 };
 

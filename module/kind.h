@@ -21,6 +21,8 @@
  * @by_name: through the name, so not after that has gone
  * @from_oldest: a receiver that starts at the oldest retained message
  * @original: the endpoint that it is a clone of, or NULL
+ * @nr_leaders: the length of @leaders
+ * @leaders: receivers of the channel that it follows; the caller keeps them alive
  */
 struct mea_join {
 	enum mea_role role;
@@ -29,6 +31,8 @@ struct mea_join {
 	bool by_name;
 	bool from_oldest;
 	struct mea_endpoint *original;
+	unsigned int nr_leaders;
+	struct mea_endpoint **leaders;
 };
 
 /**
@@ -37,13 +41,17 @@ struct mea_join {
  * @min_capacity: the least capacity that it serves
  * @max_capacity: the greatest
  * @default_capacity: what MEA_CAPACITY_DEFAULT means to it
+ * @default_max_size: what a max_size of 0 means to it, unless that is 64 KiB
  * @options: the MEA_OPT_* that it takes
  * @send_flags: which of MEA_CALL_FORCED and MEA_CALL_OFFER it takes
  * @multicast: every receiver gets every message, and SUBSCRIBE adds one
  * @retains: SUBSCRIBE can start at the oldest message
  * @has_initial: CREATE can give it a first message
+ * @has_followers: SUBSCRIBE can give a receiver leaders
  * @channel_size: of its structure that starts with &struct mea_channel
  * @endpoint_size: of its structure that starts with &struct mea_endpoint
+ * @footprint: optional; the bytes that @init allocates, which are the default
+ *	and the least of max_bytes
  * @init: optional; sets up a zeroed channel. The only operation that may
  *	allocate, and with @clear the only one called without the lock.
  * @clear: frees every message and all other memory. Called when no receiver
@@ -77,14 +85,17 @@ struct mea_kind_ops {
 	u32 min_capacity;
 	u32 max_capacity;
 	u32 default_capacity;
+	u32 default_max_size;
 	u32 options;
 	u32 send_flags;
 	bool multicast;
 	bool retains;
 	bool has_initial;
+	bool has_followers;
 	size_t channel_size;
 	size_t endpoint_size;
 
+	u64 (*footprint)(const struct mea_config *config);
 	int (*init)(struct mea_channel *ch);
 	void (*clear)(struct mea_channel *ch);
 	int (*attach)(struct mea_endpoint *ep, const struct mea_join *join);
@@ -116,6 +127,7 @@ extern const struct mea_kind_ops mea_broadcast_overflow_ops;
 extern const struct mea_kind_ops mea_broadcast_backpressure_ops;
 extern const struct mea_kind_ops mea_broadcast_unbounded_ops;
 extern const struct mea_kind_ops mea_watch_ops;
+extern const struct mea_kind_ops mea_disruptor_ops;
 
 const struct mea_kind_ops *mea_kind_select(const struct mea_config *config);
 const char *mea_kind_name(u32 kind);

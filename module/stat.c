@@ -66,6 +66,10 @@ static const struct mea_field mea_channel_fields[] = {
 	MEA_FIELD(dropped),
 	MEA_FIELD(lagged),
 	MEA_FIELD(redelivered),
+	MEA_FIELD(claimed),
+	MEA_FIELD(abandoned),
+	MEA_FIELD(claimant_pid),
+	MEA_FIELD(slowest_pid),
 };
 
 static const struct mea_field mea_endpoint_fields[] = {

@@ -359,7 +359,7 @@ TEST(structures_have_one_layout)
 	EXPECT_EQ(64, sizeof(struct mea_info));
 	EXPECT_EQ(144, sizeof(struct mea_create_args));
 	EXPECT_EQ(72, sizeof(struct mea_unlink_args));
-	EXPECT_EQ(176, sizeof(struct mea_stat));
+	EXPECT_EQ(200, sizeof(struct mea_stat));
 	EXPECT_EQ(32, sizeof(struct mea_msg));
 	EXPECT_EQ(40, sizeof(struct mea_extra));
 	EXPECT_EQ(56, sizeof(struct mea_send_args));

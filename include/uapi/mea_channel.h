@@ -38,6 +38,7 @@
 #define MEA_NAME_SIZE		64	/* with the terminating NUL */
 #define MEA_MAX_BATCH		1024	/* messages in one SEND, RECV or ACK */
 #define MEA_MAX_FDS		4	/* attachments on one message */
+#define MEA_MAX_LEADERS		16	/* receivers that one follower follows */
 
 #define MEA_IOC_MAGIC		0xE7
 
@@ -87,7 +88,8 @@ enum mea_kind {
  * @max_size: the largest message; 0 for 64 KiB (disruptor: 256 bytes)
  * @max_bytes: the most that queued messages may occupy; 0 for 64 MiB
  *	(disruptor: what its ring needs). A message occupies its length rounded
- *	up to 8, plus &mea_stat.overhead. EINVAL if the largest would not fit.
+ *	up to 8, plus &mea_stat.overhead. EINVAL if the largest, or a disruptor's
+ *	whole ring, would not fit.
  * @reserved: zero
  */
 struct mea_config {
@@ -236,12 +238,19 @@ struct mea_unlink_args {
  * struct mea_open_args - a new endpoint of an existing channel
  * @flags: MEA_FD_* and MEA_OPEN_*
  * @reserved: zero
+ * @nr_leaders: for SUBSCRIBE on a disruptor, the length of @leaders; else zero
+ * @leaders: receivers of the same channel (else EINVAL). The new one follows
+ *	them: it sees a message only after all of them have passed it. If one
+ *	ends early, the follower gets what that one had passed and then ENOLINK.
+ *	A follower's clone has the same leaders.
  *
  * OPEN, CLONE and SUBSCRIBE return the new fd. Its settings are all off.
  */
 struct mea_open_args {
 	__u32 flags;
 	__u32 reserved;
+	__u32 nr_leaders;
+	__s32 leaders[MEA_MAX_LEADERS];
 };
 
 /*
@@ -265,6 +274,7 @@ struct mea_open_args {
  * that gets everything sent after the call returns.
  *
  * EPERM	a sender without the control right
+ * EBUSY	a disruptor has MEA_RING_PLACES receivers
  */
 #define MEA_IOC_SUBSCRIBE	_IOW(MEA_IOC_MAGIC, 0x05, struct mea_open_args)
 
@@ -309,6 +319,12 @@ enum mea_role {
  *	a STREAM endpoint
  * @lagged: messages that receivers missed, over all receivers
  * @redelivered: times that a message in flight returned to the queue
+ * @claimed: a disruptor's slots from the oldest unpublished claim on
+ * @abandoned: its slots that were claimed and never published. They have
+ *	sequence numbers, so they count as @sent, and as @depth until passed.
+ * @claimant_pid: the process that holds that oldest claim, or 0
+ * @slowest_pid: the process that last used the receiver which is furthest
+ *	behind, or 0 if none is behind. Both are in the reader's namespace.
  * @role: this fd's &enum mea_role
  * @rights: this fd's MEA_RIGHT_*
  * @backlog: messages sent that this multicast receiver has not passed, or that
@@ -340,6 +356,10 @@ struct mea_stat {
 	__aligned_u64 dropped;
 	__aligned_u64 lagged;
 	__aligned_u64 redelivered;
+	__aligned_u64 claimed;
+	__aligned_u64 abandoned;
+	__u32 claimant_pid;
+	__u32 slowest_pid;
 	__u32 role;
 	__u32 rights;
 	__aligned_u64 backlog;
@@ -484,6 +504,7 @@ struct mea_send_args {
  * EMSGSIZE	empty, above max_size, or not max_size with MEA_OPT_FIXED_SIZE
  * EPIPE	shut down, or a queue or oneshot to which no receiver can come
  * ENOTCONN	a lossless multicast that has no receiver just now
+ * EBUSY	the sender of a disruptor-single is mapped
  * EALREADY	a oneshot's second send
  * ENOBUFS	an unbounded channel at max_bytes
  * EDQUOT	the channel's creator is at a per-user limit
@@ -529,7 +550,9 @@ struct mea_recv_args {
  *
  * EAGAIN, ETIMEDOUT, EINTR	as for SEND
  * EMSGSIZE	the buffer is too small; the message stays
- * EBUSY	the rest of a message is waiting for read() on this endpoint
+ * EBUSY	the rest of a message is waiting for read() on this endpoint,
+ *		or the receiver is mapped
+ * ENOLINK	a follower has had everything that a leader passed before it ended
  *
  * read() is a RECV of one message that returns its length. It reports lag by
  * failing once with EOVERFLOW, and it acknowledges with the last byte.
@@ -577,5 +600,164 @@ struct mea_ack_args {
  * this endpoint; ENOENT if that is the first.
  */
 #define MEA_IOC_ACK		_IOW(MEA_IOC_MAGIC, 0x0c, struct mea_ack_args)
+
+/*
+ * A disruptor's mapped ring
+ * -------------------------
+ * The ring's memory has a control block that only the kernel writes, a cursor
+ * for each receiver, and for each slot a word and room for a message. Sequence
+ * S lives in slot S % capacity. docs/ring.md has the protocol.
+ */
+#define MEA_RING_VERSION	1
+#define MEA_RING_PLACES		64	/* receivers of one disruptor */
+
+/*
+ * A slot's word is a __u64. Its upper half is the lap that it speaks of,
+ * S / capacity + 1, so that zeroed memory is a ring that has finished lap 0.
+ * Without MEA_SLOT_CLAIMED the lower half is the length of a published message,
+ * or 0 for an abandoned slot. With it, the slot is the first of a claim, and the
+ * lower half has the owner and the number of slots less one. The claim's other
+ * slots keep their old words until it is finished, which is done last to first.
+ */
+#define MEA_SLOT_LAP_SHIFT	32
+#define MEA_SLOT_CLAIMED	0x80000000U
+#define MEA_SLOT_OWNER_MASK	0x7ff00000U
+#define MEA_SLOT_OWNER_SHIFT	20
+#define MEA_SLOT_COUNT_MASK	0x000fffffU
+
+/*
+ * What a bell asks of whoever has just published or moved a cursor. It never
+ * returns to QUIET, and the kernel interrupts every CPU as it leaves that.
+ */
+#define MEA_BELL_QUIET		0	/* nothing */
+#define MEA_BELL_FENCE		1	/* a full barrier, and a second look */
+#define MEA_BELL_RING		2	/* if that finds this: MEA_IOC_RING_BELL */
+
+#define MEA_RING_CLOSED		(1U << 0)	/* a claim fails with EPIPE */
+#define MEA_RING_DESERTED	(1U << 1)	/* with ENOTCONN */
+
+/**
+ * struct mea_ring_place - what the kernel says about one receiver
+ * @leaders: a bit for the place of each living receiver that it follows
+ * @end: the first sequence that an ended leader had not passed, or all ones
+ * @bell: MEA_BELL_*, for after its cursor has moved
+ * @reserved: zero
+ */
+struct mea_ring_place {
+	__aligned_u64 leaders;
+	__aligned_u64 end;
+	__u32 bell;
+	__u32 reserved[3];
+};
+
+/**
+ * struct mea_ring_control - the start of the ring's memory
+ * @state: MEA_RING_CLOSED, MEA_RING_DESERTED
+ * @bell: MEA_BELL_*, for after publishing
+ * @members: a bit for each place that has a receiver
+ * @joins: counts the receivers that have come
+ * @reserved: zero
+ * @head: the first unclaimed sequence when the kernel last looked
+ * @reserved2: zero
+ * @places: by place
+ */
+struct mea_ring_control {
+	__u32 state;
+	__u32 bell;
+	__aligned_u64 members;
+	__aligned_u64 joins;
+	__aligned_u64 reserved[13];
+	__aligned_u64 head;
+	__aligned_u64 reserved2[15];
+	struct mea_ring_place places[MEA_RING_PLACES];
+};
+
+/**
+ * struct mea_ring_cursor - all that a mapped receiver writes
+ * @next: the first sequence that it has not passed
+ * @skipped: the abandoned slots that it has passed since it was mapped
+ */
+struct mea_ring_cursor {
+	__aligned_u64 next;
+	__aligned_u64 skipped;
+};
+
+/**
+ * struct mea_map_args - the layout of a ring; all but @version is output
+ * @version: MEA_RING_VERSION (else EOPNOTSUPP)
+ * @id: a sender's owner number for its claims, or a receiver's place
+ * @cursor_stride: bytes from one place's cursor to the next
+ * @slot_stride: bytes from one slot's message to the next
+ * @size: of the whole
+ * @cursors: the offset of the first &struct mea_ring_cursor
+ * @words: of the first slot's word
+ * @data: of the first slot's message
+ * @own: of the part that this endpoint may write: a sender's words and messages,
+ *	a receiver's cursor
+ * @own_size: the size of that part
+ */
+struct mea_map_args {
+	__u32 version;
+	__u32 id;
+	__u32 cursor_stride;
+	__u32 slot_stride;
+	__aligned_u64 size;
+	__aligned_u64 cursors;
+	__aligned_u64 words;
+	__aligned_u64 data;
+	__aligned_u64 own;
+	__aligned_u64 own_size;
+};
+
+/*
+ * On an endpoint of a disruptor (else EINVAL): returns a close-on-exec fd for
+ * mmap(MAP_SHARED), which keeps the endpoint alive, as its mappings do. It maps
+ * any of the ring for reading, and once, exactly the own part for writing (else
+ * EACCES). The endpoint is "mapped" while that writable mapping lasts; when it
+ * goes, its claims are abandoned. fork() copies none of these mappings.
+ *
+ * A receiver, and the sender of a disruptor-single, work without atomic
+ * operations. While one is mapped, mapping it again, sending and receiving
+ * through the kernel are EBUSY.
+ *
+ * EPERM	a sender without the control right
+ * EBUSY	the channel's senders have 2047 of these
+ */
+#define MEA_IOC_MAP		_IOWR(MEA_IOC_MAGIC, 0x0d, struct mea_map_args)
+
+/* On an endpoint that may be mapped: wakes those for whom its bell was set. */
+#define MEA_IOC_RING_BELL	_IO(MEA_IOC_MAGIC, 0x0e)
+
+#define MEA_RING_WAIT_NONBLOCK	(1U << 0)
+
+/**
+ * struct mea_ring_wait_args - what a mapped endpoint is waiting for
+ * @count: a sender's number of slots, 1 to the capacity; a receiver's is 1
+ * @flags: MEA_RING_WAIT_*
+ * @deadline_ns: when to stop waiting, on CLOCK_MONOTONIC; 0 for never
+ */
+struct mea_ring_wait_args {
+	__u32 count;
+	__u32 flags;
+	__aligned_u64 deadline_ns;
+};
+
+/*
+ * Waits as SEND or RECV would, with their errors, but moves nothing. Returns 1
+ * when there is room for @count claims or the slot at the cursor is finished,
+ * and 0 at EOF. After EAGAIN the endpoint is armed: poll gives an edge for that.
+ */
+#define MEA_IOC_RING_WAIT	_IOW(MEA_IOC_MAGIC, 0x0f, struct mea_ring_wait_args)
+
+/**
+ * struct mea_ring_abandon_args - a claim to give up
+ * @seq: its first sequence
+ */
+struct mea_ring_abandon_args {
+	__aligned_u64 seq;
+};
+
+/* On a sender that may be mapped. ENOENT if no claim starts there. */
+#define MEA_IOC_RING_ABANDON	_IOW(MEA_IOC_MAGIC, 0x10, struct mea_ring_abandon_args)
 
 #endif /* _UAPI_MEA_CHANNEL_H */

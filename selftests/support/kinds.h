@@ -19,6 +19,10 @@
 	    .options = MEA_OPT_ACK);						\
 	ROW(fixture, rendezvous, MPMC, RENDEZVOUS, .deserted = -EPIPE);		\
 	ROW(fixture, backpressure, BROADCAST_BACKPRESSURE, ROOM,		\
+	    .deserted = -ENOTCONN);						\
+	ROW(fixture, disruptor_single, DISRUPTOR_SINGLE, ROOM,			\
+	    .deserted = -ENOTCONN);						\
+	ROW(fixture, disruptor_multi, DISRUPTOR_MULTI, ROOM,			\
 	    .deserted = -ENOTCONN)
 
 /* Kinds whose senders make room by evicting */
