@@ -33,6 +33,8 @@ example queue '100 jobs done'
 example broadcast 'fast got '{1..5} 'slow missed 3' 'slow got '{4,5}
 example watch 'log level: info' 'no change' 'log level: error'
 example call 'hello: HELLO' '!crash: the helper died'
+example diamond 'journaled 1000' 'replicated 1000' \
+	'processed 1000, each after both; the balance is 500500'
 unbound build/examples/deadline 'nothing came in time' 'received '{one,two}
 unbound build/examples/uring 'received '{one,two}
 unbound userlib/examples/shell.sh 'received '{one,'two words'}

@@ -185,6 +185,13 @@ struct mea_any_receiver mea_clone_receiver(struct mea_any_receiver rx, unsigned 
 /* A new receiver of a multicast, from either end. @flags: MEA_OPEN_FROM_OLDEST */
 struct mea_any_receiver mea_subscribe(int fd, unsigned int flags);
 
+/*
+ * A new receiver of a disruptor that sees a message only after all of these 1 to
+ * MEA_MAX_LEADERS have passed it. -ENOLINK from it means that one ended early.
+ */
+struct mea_any_receiver mea_follow(const struct mea_any_receiver *leaders, unsigned int count,
+				   unsigned int flags);
+
 /* No more sends, for good. Needs a handle, or a sender with the control right. */
 int mea_shutdown(struct mea_any_sender tx);
 int mea_handle_shutdown(struct mea_handle handle);

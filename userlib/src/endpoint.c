@@ -166,6 +166,21 @@ struct mea_any_receiver mea_subscribe(int fd, unsigned int flags)
 	return (struct mea_any_receiver){ derive(fd, MEA_IOC_SUBSCRIBE, flags) };
 }
 
+struct mea_any_receiver mea_follow(const struct mea_any_receiver *leaders, unsigned int count,
+				   unsigned int flags)
+{
+	struct mea_open_args args = { .flags = flags | MEA_FD_CLOEXEC, .nr_leaders = count };
+
+	if (!count || count > MEA_MAX_LEADERS)
+		return (struct mea_any_receiver){ -EINVAL };
+	for (unsigned int i = 0; i < count; i++) {
+		if (leaders[i].fd < 0)
+			return leaders[i];
+		args.leaders[i] = leaders[i].fd;
+	}
+	return (struct mea_any_receiver){ mea_ioctl(leaders->fd, MEA_IOC_SUBSCRIBE, &args) };
+}
+
 int mea_shutdown(struct mea_any_sender tx)
 {
 	return mea_ioctl(tx.fd, MEA_IOC_SHUTDOWN, NULL);

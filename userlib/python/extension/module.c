@@ -143,6 +143,21 @@ static PyObject *py_derive(PyObject *module, PyObject *args)
 	return result(module, mea_ioctl(fd, request, &open));
 }
 
+static PyObject *py_follow(PyObject *module, PyObject *leaders)
+{
+	struct mea_any_receiver ends[MEA_MAX_LEADERS];
+	Py_ssize_t count = PyTuple_GET_SIZE(leaders);
+
+	if (count > MEA_MAX_LEADERS)
+		return PyErr_Format(PyExc_ValueError, "at most %d leaders", MEA_MAX_LEADERS);
+	for (Py_ssize_t i = 0; i < count; i++) {
+		ends[i].fd = PyObject_AsFileDescriptor(PyTuple_GET_ITEM(leaders, i));
+		if (ends[i].fd < 0)
+			return NULL;
+	}
+	return result(module, mea_follow(ends, count, 0).fd);
+}
+
 static PyObject *py_shutdown(PyObject *module, PyObject *args)
 {
 	struct mea_any_sender tx;
@@ -190,12 +205,13 @@ static PyObject *py_stat(PyObject *module, PyObject *args)
 	err = PyTuple_GET_SIZE(args) > 1 ? mea_stat_name(name, &st) : mea_get_stat(fd, &st);
 	if (err)
 		return fail(module, err);
-	return Py_BuildValue("(IIIIK)III(KIKKKKIIIIKKKKKKKK)", st.config.kind, st.config.options,
+	return Py_BuildValue("(IIIIK)III(KIKKKKIIIIKKKKKKKIIKKK)", st.config.kind, st.config.options,
 			     st.config.capacity, st.config.max_size, st.config.max_bytes,
 			     st.role, st.state, st.rights, st.id, st.overhead, st.depth,
 			     st.in_flight, st.bytes, st.memory, st.senders, st.receivers,
 			     st.waiting_senders, st.waiting_receivers, st.sent, st.received,
-			     st.dropped, st.lagged, st.redelivered, st.backlog, st.last_lag,
+			     st.dropped, st.lagged, st.redelivered, st.claimed, st.abandoned,
+			     st.claimant_pid, st.slowest_pid, st.backlog, st.last_lag,
 			     st.total_lag);
 }
 
@@ -254,6 +270,7 @@ static PyMethodDef methods[] = {
 	{ "path", py_path, METH_VARARGS, NULL },
 	{ "open", py_open, METH_VARARGS, NULL },
 	{ "derive", py_derive, METH_VARARGS, NULL },
+	{ "follow", py_follow, METH_VARARGS, NULL },
 	{ "shutdown", py_shutdown, METH_VARARGS, NULL },
 	{ "settings", py_settings, METH_VARARGS, NULL },
 	{ "info", py_info, METH_NOARGS, NULL },

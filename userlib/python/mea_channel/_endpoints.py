@@ -246,6 +246,14 @@ class Receiver(Endpoint):
         """Return another receiver; on a multicast, at the same position."""
         return Receiver(_libmea.derive(self._fd, _libmea.IOC_CLONE, 0))
 
+    def follower(self, *others: Receiver) -> Receiver:
+        """Return a new receiver that trails this one and the others.
+
+        Only for a disruptor. It gets a message once all of them have, and
+        raises LeaderGone after the last that one passed before it ended.
+        """
+        return Receiver(_libmea.follow(self, *others))
+
     def __iter__(self) -> Iterator[bytes]:
         return self
 

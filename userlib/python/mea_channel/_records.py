@@ -108,6 +108,10 @@ class Stat(NamedTuple):
     dropped: int
     lagged: int
     redelivered: int
+    claimed: int
+    abandoned: int
+    claimant_pid: int
+    slowest_pid: int
     backlog: int
     last_lag: int
     total_lag: int

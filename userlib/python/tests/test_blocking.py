@@ -34,6 +34,21 @@ def signal_main(number: int) -> None:
 
 
 class Transfer(unittest.TestCase):
+    def test_a_follower_trails_its_leaders(self) -> None:
+        tx, first = mea.channel("disruptor-multi")
+        second = first.clone()
+        follower = first.follower(second)
+        tx.send(b"a")
+        tx.send(b"b")
+        self.assertEqual([first.recv(), first.recv()], [b"a", b"b"])
+        self.assertRaises(mea.WouldBlock, follower.recv, 0)
+        self.assertEqual(second.recv(), b"a")
+        second.close()
+        self.assertEqual(follower.recv(), b"a")
+        self.assertRaises(mea.LeaderGone, follower.recv)
+        self.assertEqual(tx.stat().slowest_pid, os.getpid())
+        self.assertRaises(ValueError, first.follower, *[first] * 16)
+
     def test_every_kind_carries_a_message_and_ends(self) -> None:
         self.assertIn("watch", mea.info().kinds)
         for kind in mea.info().kinds:

@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The fast paths of mea_ring.h. Nothing here is for programs to use by name,
+ * but it is compiled into them, so these structures only ever grow at the end.
+ *
+ * The letters name the barriers in the table of docs/ring.md.
+ */
+#ifndef MEA_RING_INLINE_H
+#define MEA_RING_INLINE_H
+
+#ifndef MEA_RING_H
+#error "include <mea_ring.h> instead"
+#endif
+
+#include <errno.h>
+
+#define MEA_RARELY(condition)	__builtin_expect(!!(condition), 0)
+
+/* What both ends know. Every size in it came from the kernel, not from the ring. */
+struct mea_ring_end {
+	uint64_t next;			/* the first sequence not claimed, or not released */
+	uint64_t limit;			/* how far it may go without reading a cursor */
+	uint64_t *words;
+	char *data;
+	uint64_t mask;			/* the capacity less one */
+	uint32_t shift;			/* its logarithm */
+	uint32_t stride;
+	uint32_t max_size;
+	uint32_t min_size;
+	const uint32_t *bell;
+	const struct mea_ring_control *control;
+	const char *cursors;
+	uint32_t cursor_stride;
+	int fd;
+	enum mea_ring_strategy strategy;
+	void *own;
+	size_t own_size;
+	size_t size;
+};
+
+struct mea_ring_sender {
+	struct mea_ring_end end;
+	uint32_t claimed;		/* MEA_SLOT_CLAIMED and the owner */
+	bool alone;			/* the sender of a disruptor-single */
+};
+
+struct mea_ring_receiver {
+	struct mea_ring_end end;
+	uint64_t ready;			/* the end of what the last wait returned */
+	struct mea_ring_cursor *cursor;
+	const struct mea_ring_place *place;
+};
+
+int mea_ring_claim_slow(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
+			struct mea_ring_claim *claim);
+int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_claim *claim);
+int mea_ring_wait_slow(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline,
+		       uint64_t *seq);
+void mea_ring_notify(const struct mea_ring_end *end);
+
+/* The upper half of the word of sequence @seq, in its place */
+static inline uint64_t mea_ring_lap(const struct mea_ring_end *end, uint64_t seq)
+{
+	return ((seq >> end->shift) + 1) << MEA_SLOT_LAP_SHIFT;
+}
+
+/* A: pairs with the release in mea_ring_finish(), here and in the kernel. */
+static inline uint64_t mea_ring_word(const struct mea_ring_end *end, uint64_t seq)
+{
+	return __atomic_load_n(&end->words[seq & end->mask], __ATOMIC_ACQUIRE);
+}
+
+/* Whether @word is that of @seq's slot after the lap before has finished with it */
+static inline bool mea_ring_vacant(const struct mea_ring_end *end, uint64_t word, uint64_t seq)
+{
+	return word - mea_ring_lap(end, seq - end->mask - 1) < MEA_SLOT_CLAIMED;
+}
+
+static inline uint32_t mea_ring_state(const struct mea_ring_end *end)
+{
+	return __atomic_load_n(&end->control->state, __ATOMIC_RELAXED);
+}
+
+/* Follows every store that a sleeper may be waiting for. */
+static inline void mea_ring_tell(const struct mea_ring_end *end)
+{
+	/* C: the kernel's mea_ring_arm() makes this a full barrier when it must be one. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (__atomic_load_n(end->bell, __ATOMIC_RELAXED) != MEA_BELL_QUIET)
+		mea_ring_notify(end);
+}
+
+/* Tries to claim at @tx's position, within the gate. Returns 0 or an error. */
+static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
+				struct mea_ring_claim *claim)
+{
+	struct mea_ring_end *end = &tx->end;
+	uint64_t seq = end->next, *first = &end->words[seq & end->mask];
+	uint64_t word = mea_ring_lap(end, seq) | tx->claimed | (count - 1);
+	uint64_t old = __atomic_load_n(first, __ATOMIC_RELAXED);
+
+	if (MEA_RARELY(!mea_ring_vacant(end, old, seq)))
+		return -EAGAIN;
+	/* A: the release passes on what led here to those who walk past this claim. */
+	if (tx->alone)
+		__atomic_store_n(first, word, __ATOMIC_RELEASE);
+	else if (!__atomic_compare_exchange_n(first, &old, word, false,
+					      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+		return -EAGAIN;
+	end->next = seq + count;
+	claim->seq = seq;
+	claim->count = count;
+
+	/* E: the kernel's mea_ring_close() makes this a full barrier. */
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (MEA_RARELY(mea_ring_state(end) & MEA_RING_CLOSED))
+		return mea_ring_claim_refused(tx, claim);
+	return 0;
+}
+
+MEA_RING_INLINE int mea_ring_claim(struct mea_ring_sender *tx, uint32_t count,
+				   uint64_t deadline, struct mea_ring_claim *claim)
+{
+	const struct mea_ring_end *end = &tx->end;
+	int err = -EAGAIN;
+
+	/* The limit is never more than a lap ahead, so this also checks @count. */
+	if (!MEA_RARELY(!count || end->next + count > end->limit || mea_ring_state(end)))
+		err = mea_ring_take(tx, count, claim);
+	return MEA_RARELY(err) ? mea_ring_claim_slow(tx, count, deadline, claim) : 0;
+}
+
+MEA_RING_INLINE void *mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq)
+{
+	return tx->end.data + (seq & tx->end.mask) * tx->end.stride;
+}
+
+static inline bool mea_ring_fits(const struct mea_ring_end *end, uint32_t len)
+{
+	return len >= end->min_size && len <= end->max_size;
+}
+
+/* Last to first: the first slot shows all at once, and until then names the owner. */
+static inline void mea_ring_finish(const struct mea_ring_end *end,
+				   const struct mea_ring_claim *claim,
+				   const uint32_t *lens, size_t step)
+{
+	uint64_t *words = end->words, slot = claim->seq & end->mask, capacity = end->mask + 1;
+	uint64_t lap = mea_ring_lap(end, claim->seq);
+	size_t i = claim->count;
+
+	/* A: these pair with the acquire in mea_ring_word() and the kernel's mea_ring_read(). */
+	for (; MEA_RARELY(slot + i > capacity); i--)
+		__atomic_store_n(&words[slot + i - 1 - capacity],
+				 (lap + (UINT64_C(1) << MEA_SLOT_LAP_SHIFT)) | lens[(i - 1) * step],
+				 __ATOMIC_RELEASE);
+	for (words += slot; i; i--)
+		__atomic_store_n(&words[i - 1], lap | lens[(i - 1) * step], __ATOMIC_RELEASE);
+	mea_ring_tell(end);
+}
+
+MEA_RING_INLINE int mea_ring_publish(struct mea_ring_sender *tx,
+				     const struct mea_ring_claim *claim, uint32_t len)
+{
+	if (MEA_RARELY(!mea_ring_fits(&tx->end, len)))
+		return -EMSGSIZE;
+	mea_ring_finish(&tx->end, claim, &len, 0);
+	return 0;
+}
+
+MEA_RING_INLINE int mea_ring_publish_each(struct mea_ring_sender *tx,
+					  const struct mea_ring_claim *claim,
+					  const uint32_t *lens)
+{
+	for (uint32_t i = 0; i < claim->count; i++)
+		if (MEA_RARELY(!mea_ring_fits(&tx->end, lens[i])))
+			return -EMSGSIZE;
+	mea_ring_finish(&tx->end, claim, lens, 1);
+	return 0;
+}
+
+/* Counts the messages at @rx's position, up to its limit and the end of the lap. */
+static inline uint32_t mea_ring_scan(struct mea_ring_receiver *rx, uint32_t max, uint64_t *seq)
+{
+	const struct mea_ring_end *end = &rx->end;
+	uint64_t next = end->next, slot = next & end->mask, most = end->mask + 1 - slot;
+	uint64_t shortest = mea_ring_lap(end, next) + 1, max_size = end->max_size, count = 0;
+	const uint64_t *words = &end->words[slot];
+
+	most = most < max ? most : max;
+	most = most < end->limit - next ? most : end->limit - next;
+	/* A: as in mea_ring_word(). Only this lap and a valid length leave so little. */
+	while (count < most &&
+	       __atomic_load_n(&words[count], __ATOMIC_ACQUIRE) - shortest < max_size)
+		count++;
+	rx->ready = next + count;
+	*seq = next;
+	return (uint32_t)count;
+}
+
+MEA_RING_INLINE int mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max,
+				  uint64_t deadline, uint64_t *seq)
+{
+	uint32_t count = mea_ring_scan(rx, max, seq);
+
+	return MEA_RARELY(!count) ? mea_ring_wait_slow(rx, max, deadline, seq) : (int)count;
+}
+
+MEA_RING_INLINE const void *mea_ring_message(const struct mea_ring_receiver *rx,
+					     uint64_t seq, uint32_t *len)
+{
+	const struct mea_ring_end *end = &rx->end;
+	uint64_t slot = seq & end->mask;
+	uint32_t length = (uint32_t)__atomic_load_n(&end->words[slot], __ATOMIC_RELAXED);
+
+	*len = length < end->max_size ? length : end->max_size;
+	return end->data + slot * end->stride;
+}
+
+MEA_RING_INLINE int mea_ring_release(struct mea_ring_receiver *rx, uint32_t count)
+{
+	uint64_t next = rx->end.next + count;
+
+	if (MEA_RARELY(next > rx->ready))
+		return -EINVAL;
+	rx->end.next = next;
+	/* B: pairs with the acquire in mea_ring_lowest() and the kernel's mea_ring_position(). */
+	__atomic_store_n(&rx->cursor->next, next, __ATOMIC_RELEASE);
+	mea_ring_tell(&rx->end);
+	return 0;
+}
+
+#endif /* MEA_RING_INLINE_H */
