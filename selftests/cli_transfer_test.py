@@ -236,6 +236,17 @@ def test_signals_lose_nothing() -> None:
     assert got + drain("q") == text
 
 
+def test_a_signal_lets_recv_write_what_it_holds() -> None:
+    mea("create q queue --max-size 1M")
+    text = b"x" * 500000 + b"\n"
+    mea("send q", text * 2)
+    receiver = start("recv q")
+    until_counter("q", "received", 1)
+    receiver.send_signal(signal.SIGINT)
+    assert finish(receiver, status=-signal.SIGINT).stdout == text
+    assert drain("q") == text
+
+
 def test_a_stalled_reader_does_not_keep_recv_alive() -> None:
     mea("create q queue --max-size 1M")
     text = b"x" * 100000 + b"\n"

@@ -4,13 +4,8 @@
  * descriptor and can open nothing, and a helper that may die.
  */
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 
 #include <kselftest_harness.h>
 #include <mea.h>
@@ -59,21 +54,14 @@ static int serve(struct mea_receiver requests)
 	return len;
 }
 
-/* Leaves @fd as descriptor 0 and the only one, and makes openat() fail. */
+/* Leaves @fd as descriptor 0 and the only one, in a root that holds nothing. */
 static bool enter_sandbox(int fd)
 {
-	struct sock_filter filter[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	struct sock_fprog program = { ARRAY_SIZE(filter), filter };
+	char root[] = "/tmp/mea-sandbox-XXXXXX";
 
-	return !dup2(fd, 0) && !close_range(1, ~0U, 0) && !setuid(60001) &&
-	       !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
-	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) &&
-	       mea_open_device() == -EACCES;
+	return !dup2(fd, 0) && !close_range(1, ~0U, 0) &&
+	       mkdtemp(root) && !chdir(root) && !rmdir(root) && !chroot(".") &&
+	       !setuid(60001) && mea_open_device() == -ENODEV;
 }
 
 static int client(int fd, uint64_t count)
