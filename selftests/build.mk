@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Each NAME_test.c is a program. It takes what it uses from two archives: the
-# helpers in support/, and libmea.
+# helpers in support/, and libmea. A large one has more of its own in NAME/.
 
 selftest_sources := $(wildcard selftests/*_test.c)
 selftest_support := $(patsubst %.c,$(BUILD)/obj/%.o, \
 	$(wildcard selftests/support/*.c))
-selftest_objects := $(selftest_sources:%.c=$(BUILD)/obj/%.o) $(selftest_support)
+selftest_parts = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard selftests/$(1)/*.c))
+selftest_objects := $(selftest_sources:%.c=$(BUILD)/obj/%.o) $(selftest_support) \
+	$(call selftest_parts,model) $(call selftest_parts,stress)
 selftest_programs := $(selftest_sources:%.c=$(BUILD)/%)
 
 $(selftest_objects): | $(KSELFTEST_INC)
@@ -21,5 +23,8 @@ $(selftest_programs): private MEA_LDLIBS += -pthread
 $(selftest_programs): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/selftests/support.a \
 		$(if $(wildcard userlib/build.mk),$(BUILD)/libmea.a)
 	$(LINK)
+
+$(BUILD)/selftests/model_test: $(call selftest_parts,model)
+$(BUILD)/selftests/stress_test: $(call selftest_parts,stress)
 
 TEST_TARGETS += $(selftest_programs)
