@@ -55,7 +55,21 @@ static int to_fds(PyObject *tuple, void *out)
 	return 1;
 }
 
-static PyObject *py_send(PyObject *module, PyObject *args)
+/*
+ * The first of @wanted arguments. py_send() and py_recv() convert theirs by
+ * hand, because PyArg_ParseTuple() is a large share of a small message's cost.
+ */
+static bool first_fd(PyObject *const *args, Py_ssize_t count, Py_ssize_t wanted, int *fd)
+{
+	if (count != wanted) {
+		PyErr_BadArgument();
+		return false;
+	}
+	*fd = PyLong_AsLong(args[0]);
+	return *fd != -1 || !PyErr_Occurred();
+}
+
+static PyObject *py_send(PyObject *module, PyObject *const *args, Py_ssize_t count)
 {
 	struct mea_extra extra = { 0 };
 	struct mea_fds fds = { 0 };
@@ -65,7 +79,8 @@ static PyObject *py_send(PyObject *module, PyObject *args)
 	Py_buffer data;
 	int ret;
 
-	if (!PyArg_ParseTuple(args, "iy*O&O&", &tx.fd, &data, to_deadline, &deadline, to_fds, &fds))
+	if (!first_fd(args, count, 4, &tx.fd) || !to_deadline(args[2], &deadline) ||
+	    !to_fds(args[3], &fds) || PyObject_GetBuffer(args[1], &data, PyBUF_SIMPLE))
 		return NULL;
 	msg = mea_msg_of(data.buf, data.len);
 	extra.nr_fds = fds.count;
@@ -198,16 +213,16 @@ static PyObject *receive(PyObject *module, struct mea_any_receiver rx, struct me
 	return _PyBytes_Resize(&large, msg->len) ? NULL : large;
 }
 
-static PyObject *py_recv(PyObject *module, PyObject *args)
+static PyObject *py_recv(PyObject *module, PyObject *const *args, Py_ssize_t count)
 {
 	struct mea_any_receiver rx;
 	struct mea_msg msg;
-	unsigned int flags;
 	uint64_t deadline;
 
-	if (!PyArg_ParseTuple(args, "iO&I", &rx.fd, to_deadline, &deadline, &flags))
+	if (!first_fd(args, count, 3, &rx.fd) || !to_deadline(args[1], &deadline))
 		return NULL;
-	return receive(module, rx, &msg, NULL, flags, deadline);
+	return receive(module, rx, &msg, NULL,
+		       args[2] == Py_True ? MEA_RECV_PEEK : MEA_RECV_STOP_AT_LAG, deadline);
 }
 
 /* The fields of a Message. Takes over the reference to @data, which may be NULL. */
@@ -290,13 +305,13 @@ static PyObject *py_settle(PyObject *module, PyObject *args)
 }
 
 PyMethodDef transfer_methods[] = {
-	{ "send", py_send, METH_VARARGS, NULL },
+	{ "send", (PyCFunction)(void (*)(void))py_send, METH_FASTCALL, NULL },
 	{ "send_many", py_send_many, METH_VARARGS, NULL },
 	{ "force_send", py_force_send, METH_VARARGS, NULL },
 	{ "offer", py_offer, METH_VARARGS, NULL },
 	{ "offer_end", py_offer_end, METH_VARARGS, NULL },
 	{ "call_start", py_call_start, METH_VARARGS, NULL },
-	{ "recv", py_recv, METH_VARARGS, NULL },
+	{ "recv", (PyCFunction)(void (*)(void))py_recv, METH_FASTCALL, NULL },
 	{ "recv_message", py_recv_message, METH_VARARGS, NULL },
 	{ "recv_many", py_recv_many, METH_VARARGS, NULL },
 	{ "settle", py_settle, METH_VARARGS, NULL },

@@ -135,7 +135,7 @@ class Sender(Endpoint):
     def send(self, data: ReadableBuffer, timeout: float | None = None,
              fds: Iterable[FileDescriptorLike] = ()) -> int:
         """Send one message and return its sequence number."""
-        return _libmea.send(self._fd, data, timeout, tuple(fds))
+        return _libmea.send(self._fd, data, timeout, tuple(fds) if fds else ())
 
     def send_many(self, messages: Sequence[ReadableBuffer],
                   timeout: float | None = None) -> int:
@@ -211,7 +211,7 @@ class Receiver(Endpoint):
             message = self.recv_message(timeout)
             self.ack(message)
             return message.data
-        return _libmea.recv(self._fd, timeout, _libmea.RECV_STOP_AT_LAG)
+        return _libmea.recv(self._fd, timeout, False)
 
     def recv_message(self, timeout: float | None = None) -> Message:
         """Return the next message in full. On an ack queue, see ack()."""
@@ -232,7 +232,7 @@ class Receiver(Endpoint):
 
     def peek(self, timeout: float | None = None) -> bytes:
         """Return the next message, or a watch's value, and leave it there."""
-        return _libmea.recv(self._fd, timeout, _libmea.RECV_PEEK)
+        return _libmea.recv(self._fd, timeout, True)
 
     def ack(self, message: Message) -> None:
         """Settle a message in flight."""
