@@ -40,6 +40,17 @@ TEST_F(waiting, a_write_waits_without_a_worker)
 	ASSERT_EQ(0, uring_workers());
 }
 
+/* Or the other cases could not fail. io_uring never tries fsync inline. */
+TEST(a_worker_would_be_noticed)
+{
+	struct uring ring;
+
+	uring_init(&ring);
+	uring_submit(&ring, IORING_OP_FSYNC, memfd_create("selftest", 0), NULL, 0);
+	ASSERT_EQ(0, uring_result(&ring));
+	ASSERT_LT(0, uring_workers());
+}
+
 TEST(a_read_into_a_page_not_yet_present_needs_no_worker)
 {
 	struct pair p = CHANNEL(MPMC, 4);
