@@ -34,8 +34,8 @@
 extern "C" {
 #endif
 
-#ifndef MEA_RING_INLINE
-#define MEA_RING_INLINE static inline
+#ifndef MEA_RING_LINKAGE
+#define MEA_RING_LINKAGE static
 #endif
 
 /* How an end waits. One that sleeps gives -EAGAIN on an O_NONBLOCK endpoint. */
@@ -75,21 +75,23 @@ void mea_ring_unmap_receiver(struct mea_ring_receiver *rx);
  * capacity; -EPIPE, -ENOTCONN as for a send. Receivers wait at a claim until it
  * is published or abandoned, so do not wait for room that one of yours blocks.
  */
-MEA_RING_INLINE int mea_ring_claim(struct mea_ring_sender *tx, uint32_t count,
-				   uint64_t deadline, struct mea_ring_claim *claim);
+MEA_RING_LINKAGE inline int
+mea_ring_claim(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
+	       struct mea_ring_claim *claim);
 
 /* The max_size bytes of a claimed slot, aligned to 8. They hold an old message. */
-MEA_RING_INLINE void *mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq);
+MEA_RING_LINKAGE inline void *
+mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq);
 
 /*
  * Publish all of a claim at once, as messages of @len bytes or of @lens[i].
  * They return 0; after -EMSGSIZE the claim stands.
  */
-MEA_RING_INLINE int mea_ring_publish(struct mea_ring_sender *tx,
-				     const struct mea_ring_claim *claim, uint32_t len);
-MEA_RING_INLINE int mea_ring_publish_each(struct mea_ring_sender *tx,
-					  const struct mea_ring_claim *claim,
-					  const uint32_t *lens);
+MEA_RING_LINKAGE inline int
+mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_claim *claim, uint32_t len);
+MEA_RING_LINKAGE inline int
+mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_claim *claim,
+		      const uint32_t *lens);
 
 /* Gives a claim up. Receivers skip its sequence numbers. */
 int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_claim *claim);
@@ -102,15 +104,16 @@ int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_claim *cl
  * again, until they are released.
  * -ENOLINK: a follower's leader has ended. -EINVAL if @max is 0.
  */
-MEA_RING_INLINE int mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max,
-				  uint64_t deadline, uint64_t *seq);
+MEA_RING_LINKAGE inline int
+mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline, uint64_t *seq);
 
 /* One of those messages. *@len is never above max_size. */
-MEA_RING_INLINE const void *mea_ring_message(const struct mea_ring_receiver *rx,
-					     uint64_t seq, uint32_t *len);
+MEA_RING_LINKAGE inline const void *
+mea_ring_message(const struct mea_ring_receiver *rx, uint64_t seq, uint32_t *len);
 
 /* Passes the first @count of them and returns 0, or -EINVAL if there are fewer. */
-MEA_RING_INLINE int mea_ring_release(struct mea_ring_receiver *rx, uint32_t count);
+MEA_RING_LINKAGE inline int
+mea_ring_release(struct mea_ring_receiver *rx, uint32_t count);
 
 /*
  * For event loops, after -EAGAIN from a call with MEA_NO_WAIT. 0: the endpoint's

@@ -118,19 +118,21 @@ static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
 	return 0;
 }
 
-MEA_RING_INLINE int mea_ring_claim(struct mea_ring_sender *tx, uint32_t count,
-				   uint64_t deadline, struct mea_ring_claim *claim)
+MEA_RING_LINKAGE inline int
+mea_ring_claim(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
+	       struct mea_ring_claim *claim)
 {
 	const struct mea_ring_end *end = &tx->end;
 	int err = -EAGAIN;
 
-	/* The limit is never more than a lap ahead, so this also checks @count. */
-	if (!MEA_RARELY(!count || end->next + count > end->limit || mea_ring_state(end)))
+	if (!MEA_RARELY(count - 1 > end->mask || end->next + count > end->limit ||
+			mea_ring_state(end)))
 		err = mea_ring_take(tx, count, claim);
 	return MEA_RARELY(err) ? mea_ring_claim_slow(tx, count, deadline, claim) : 0;
 }
 
-MEA_RING_INLINE void *mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq)
+MEA_RING_LINKAGE inline void *
+mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq)
 {
 	return tx->end.data + (seq & tx->end.mask) * tx->end.stride;
 }
@@ -159,8 +161,8 @@ static inline void mea_ring_finish(const struct mea_ring_end *end,
 	mea_ring_tell(end);
 }
 
-MEA_RING_INLINE int mea_ring_publish(struct mea_ring_sender *tx,
-				     const struct mea_ring_claim *claim, uint32_t len)
+MEA_RING_LINKAGE inline int
+mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_claim *claim, uint32_t len)
 {
 	if (MEA_RARELY(!mea_ring_fits(&tx->end, len)))
 		return -EMSGSIZE;
@@ -168,9 +170,9 @@ MEA_RING_INLINE int mea_ring_publish(struct mea_ring_sender *tx,
 	return 0;
 }
 
-MEA_RING_INLINE int mea_ring_publish_each(struct mea_ring_sender *tx,
-					  const struct mea_ring_claim *claim,
-					  const uint32_t *lens)
+MEA_RING_LINKAGE inline int
+mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_claim *claim,
+		      const uint32_t *lens)
 {
 	for (uint32_t i = 0; i < claim->count; i++)
 		if (MEA_RARELY(!mea_ring_fits(&tx->end, lens[i])))
@@ -198,16 +200,16 @@ static inline uint32_t mea_ring_scan(struct mea_ring_receiver *rx, uint32_t max,
 	return (uint32_t)count;
 }
 
-MEA_RING_INLINE int mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max,
-				  uint64_t deadline, uint64_t *seq)
+MEA_RING_LINKAGE inline int
+mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline, uint64_t *seq)
 {
 	uint32_t count = mea_ring_scan(rx, max, seq);
 
 	return MEA_RARELY(!count) ? mea_ring_wait_slow(rx, max, deadline, seq) : (int)count;
 }
 
-MEA_RING_INLINE const void *mea_ring_message(const struct mea_ring_receiver *rx,
-					     uint64_t seq, uint32_t *len)
+MEA_RING_LINKAGE inline const void *
+mea_ring_message(const struct mea_ring_receiver *rx, uint64_t seq, uint32_t *len)
 {
 	const struct mea_ring_end *end = &rx->end;
 	uint64_t slot = seq & end->mask;
@@ -217,7 +219,8 @@ MEA_RING_INLINE const void *mea_ring_message(const struct mea_ring_receiver *rx,
 	return end->data + slot * end->stride;
 }
 
-MEA_RING_INLINE int mea_ring_release(struct mea_ring_receiver *rx, uint32_t count)
+MEA_RING_LINKAGE inline int
+mea_ring_release(struct mea_ring_receiver *rx, uint32_t count)
 {
 	uint64_t next = rx->end.next + count;
 

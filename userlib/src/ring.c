@@ -5,6 +5,7 @@
 #include <mea_ring.h>
 
 #define FIRST_LEAP		8
+#define CLAIM_TRIES		1024
 /* The kernel has to look at the ring before its idea of the lap is 2^32 old. */
 #define LAPS_UNSEEN		(UINT64_C(1) << 30)
 
@@ -203,7 +204,7 @@ int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_cla
 	return -EPIPE;
 }
 
-/* -EAGAIN only if there is no room, or if other senders have taken a lap's worth. */
+/* -EAGAIN only if there is no room, or if other senders keep getting in first. */
 static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring_claim *claim)
 {
 	struct mea_ring_end *end = &tx->end;
@@ -213,7 +214,7 @@ static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring
 	if (state)
 		return state & MEA_RING_CLOSED ? -EPIPE : -ENOTCONN;
 
-	for (uint64_t tries = 0; err == -EAGAIN && tries <= end->mask + 1; tries++) {
+	for (int tries = 0; err == -EAGAIN && tries < CLAIM_TRIES; tries++) {
 		uint64_t before = end->next;
 
 		if (!find_head(end))
@@ -231,7 +232,7 @@ static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring
 int mea_ring_claim_slow(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
 			struct mea_ring_claim *claim)
 {
-	if (!count || count - 1 > tx->end.mask)
+	if (count - 1 > tx->end.mask)
 		return -EINVAL;
 
 	for (uint64_t round = 1;; round++) {

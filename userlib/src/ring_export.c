@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: MIT
 /* The inline functions of mea_ring.h once more, as symbols. */
-#define MEA_RING_INLINE
+#define MEA_RING_LINKAGE extern
 #include <mea_ring.h>

@@ -34,7 +34,7 @@ program()
 {
 	local line=0 statement
 
-	printf '#include <mea.h>\nextern uint64_t buf[];\n#line 1\n'
+	printf '#include <mea_ring.h>\nextern uint64_t buf[];\n#line 1\n'
 	for statement; do
 		line=$((line + 1))
 		echo "void f$line(struct mea_${statement%% *} x) { ${statement#* }; (void)x; }"
