@@ -166,6 +166,20 @@ TEST(messages_are_charged_to_a_memory_cgroup)
 	}
 }
 
+TEST(a_ring_is_charged_to_a_memory_cgroup)
+{
+	struct pair p;
+	long before;
+
+	share_one_cpu();
+	join_cgroup();
+	before = cgroup_memory();
+	p = CHANNEL(DISRUPTOR_MULTI, 1024, .max_size = 4 * KIB);
+	ASSERT_GT(cgroup_memory() - before, 3 * MIB);
+	close_pair(p);
+	await(cgroup_memory() - before < MIB);
+}
+
 TEST(a_new_channel_holds_a_few_kib_whatever_its_capacity)
 {
 	const struct mea_config configs[] = {

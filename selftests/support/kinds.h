@@ -11,6 +11,12 @@
 /* The capacity of the rows that have one */
 #define ROOM	4
 
+#define DISRUPTOR_KINDS(fixture)						\
+	ROW(fixture, disruptor_single, DISRUPTOR_SINGLE, ROOM,			\
+	    .deserted = -ENOTCONN);						\
+	ROW(fixture, disruptor_multi, DISRUPTOR_MULTI, ROOM,			\
+	    .deserted = -ENOTCONN)
+
 /* Kinds whose senders wait for room */
 #define WAITING_KINDS(fixture)							\
 	ROW(fixture, spsc, SPSC, ROOM, .deserted = -EPIPE);			\
@@ -20,10 +26,7 @@
 	ROW(fixture, rendezvous, MPMC, RENDEZVOUS, .deserted = -EPIPE);		\
 	ROW(fixture, backpressure, BROADCAST_BACKPRESSURE, ROOM,		\
 	    .deserted = -ENOTCONN);						\
-	ROW(fixture, disruptor_single, DISRUPTOR_SINGLE, ROOM,			\
-	    .deserted = -ENOTCONN);						\
-	ROW(fixture, disruptor_multi, DISRUPTOR_MULTI, ROOM,			\
-	    .deserted = -ENOTCONN)
+	DISRUPTOR_KINDS(fixture)
 
 /* Kinds whose senders make room by evicting */
 #define LOSSY_KINDS(fixture)							\

@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The disruptors' mapped path: claims, waiting, and the end of a channel. */
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "support/kinds.h"
+#include "support/ring.h"
+
+KIND_FIXTURE(ring, DISRUPTOR_KINDS);
+
+#define TX	map_tx(self->tx, MEA_RING_BLOCK)
+#define RX	map_rx(self->rx, MEA_RING_BLOCK)
+
+TEST(configuration)
+{
+	struct mea_stat stat = stat_of(CHANNEL(DISRUPTOR_MULTI, DEFAULT).tx);
+	__u64 needs = stat.config.max_bytes;
+
+	ASSERT_EQ(1024, stat.config.capacity);
+	ASSERT_EQ(256, stat.config.max_size);
+	ASSERT_EQ(needs, stat.memory);
+	ASSERT_GT(needs, 1024 * 256);
+	ASSERT_EQ(0, try_config(CFG(DISRUPTOR_MULTI, DEFAULT, .max_bytes = needs)));
+	ASSERT_EQ(-EINVAL, try_config(CFG(DISRUPTOR_MULTI, DEFAULT, .max_bytes = needs - 1)));
+	ASSERT_EQ(-EINVAL, try_config(CFG(DISRUPTOR_MULTI, 3)));
+	ASSERT_EQ(-EINVAL, try_config(CFG(DISRUPTOR_MULTI, UNBOUNDED)));
+	ASSERT_EQ(-EINVAL, try_config(CFG(DISRUPTOR_MULTI, 4, .options = MEA_OPT_CREDENTIALS)));
+	ASSERT_EQ(-ENOMEM, try_config(CFG(DISRUPTOR_MULTI, MEA_CAPACITY_MAX, .max_size = MIB)));
+
+	become(ALICE);
+	ASSERT_EQ(-EDQUOT, try_config(CFG(DISRUPTOR_MULTI, 1024, .max_size = MIB)));
+	CHANNEL(DISRUPTOR_SINGLE, DEFAULT);
+	ASSERT_EQ(needs, info().used_bytes);
+}
+
+TEST_F(ring, takes_64_receivers)
+{
+	int last = self->rx;
+
+	for (int i = 1; i < MEA_RING_PLACES; i++)
+		last = must(subscribe(self->tx));
+	ASSERT_EQ(-EBUSY, subscribe(self->tx));
+	ASSERT_EQ(-EBUSY, clone_of(self->rx));
+	close(last);
+	last = must(subscribe(self->tx));
+	ASSERT_EQ(0, put(self->tx, 7));
+	ASSERT_EQ(7, ring_get(map_rx(last, MEA_RING_BLOCK), MEA_NO_WAIT));
+}
+
+TEST_F(ring, shows_only_the_published_prefix)
+{
+	struct mea_ring_sender *tx = TX;
+	struct mea_ring_receiver *rx = RX;
+	struct mea_ring_claim first = claim_numbers(tx, 1, 0);
+	int plain = subscribe(self->tx);
+
+	ASSERT_EQ(0, publish(tx, claim_numbers(tx, 2, 1)));
+	ASSERT_EQ(-EAGAIN, ring_get(rx, MEA_NO_WAIT));
+	ASSERT_EQ(-EAGAIN, try_get(plain));
+	ASSERT_EQ(3, stat_of(plain).claimed);
+	ASSERT_EQ(getpid(), stat_of(plain).claimant_pid);
+
+	ASSERT_EQ(0, publish(tx, first));
+	ASSERT_EQ(0, get_range(plain, 0, 2));
+	ASSERT_EQ(0, ring_get(rx, MEA_NO_WAIT));
+	ASSERT_TOTALS(plain, 3, 4, 0);
+	ASSERT_EQ(2, stat_of(self->rx).backlog);
+	ASSERT_EQ(0, stat_of(plain).claimant_pid);
+
+	/* The kernel goes on where the mapping stopped. */
+	mea_ring_unmap_receiver(rx);
+	ASSERT_EQ(1, get(self->rx));
+	close(self->rx);
+	ASSERT_TOTALS(plain, 3, 5, 1);
+}
+
+TEST_F(ring, refuses_bad_batches_and_lengths)
+{
+	struct mea_ring_sender *tx = TX;
+	struct mea_ring_receiver *rx = RX;
+	struct mea_ring_claim claim;
+	uint32_t len, lens[] = { 1, ROW_MAX_SIZE + 1 };
+	uint64_t seq;
+
+	ASSERT_EQ(-EINVAL, mea_ring_claim(tx, ROOM + 1, MEA_FOREVER, &claim));
+	ASSERT_EQ(-EINVAL, mea_ring_claim(tx, 0, MEA_FOREVER, &claim));
+	ASSERT_EQ(-EINVAL, mea_ring_wait(rx, 0, MEA_FOREVER, &seq));
+	claim = claim_numbers(tx, 2, 0);
+	ASSERT_EQ(-EINVAL, mea_ring_claim(tx, UINT32_MAX, MEA_FOREVER, &claim));
+	ASSERT_EQ(-EMSGSIZE, mea_ring_publish(tx, &claim, 0));
+	ASSERT_EQ(-EMSGSIZE, mea_ring_publish_each(tx, &claim, lens));
+	lens[1]--;
+	ASSERT_EQ(0, mea_ring_publish_each(tx, &claim, lens));
+
+	ASSERT_EQ(2, mea_ring_wait(rx, UINT32_MAX, MEA_FOREVER, &seq));
+	for (int i = 0; i < 2; i++) {
+		mea_ring_message(rx, seq + i, &len);
+		ASSERT_EQ(lens[i], len);
+	}
+	ASSERT_EQ(-EINVAL, mea_ring_release(rx, 3));
+}
+
+TEST_F(ring, an_end_without_atomics_has_one_user)
+{
+	bool single = variant->kind == MEA_KIND_DISRUPTOR_SINGLE;
+	struct mea_ring_receiver *rx = RX, *second_rx;
+	struct mea_ring_sender *tx = TX, *second_tx;
+
+	ASSERT_EQ(-EBUSY, mea_ring_map_receiver((struct mea_any_receiver){ self->rx },
+						MEA_RING_SPIN, &second_rx));
+	ASSERT_EQ(-EBUSY, try_get(self->rx));
+	ASSERT_EQ(single ? -EBUSY : 0, mea_ring_map_sender((struct mea_any_sender){ self->tx },
+							   MEA_RING_SPIN, &second_tx));
+	ASSERT_EQ(single ? -EBUSY : 0, put(self->tx, 1));
+	mea_ring_unmap_sender(tx);
+	ASSERT_EQ(0, put(self->tx, 2));
+	ASSERT_EQ(single ? 2 : 1, ring_get(rx, MEA_NO_WAIT));
+}
+
+static int relay_in_strict_mode(struct mea_ring_sender *tx, struct mea_ring_receiver *rx)
+{
+	int n = 0;
+
+	must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	while (n < 100 && !ring_put(tx, n, MEA_FOREVER) && ring_get(rx, MEA_FOREVER) == n)
+		n++;
+	return syscall(SYS_exit, n);
+}
+
+TEST_F(ring, makes_no_system_call_while_nobody_sleeps)
+{
+	ASSERT_EQ(100, join(SPAWN(ALL_FDS, relay_in_strict_mode(TX, RX))));
+	ASSERT_TOTALS(self->tx, 100, 100, 0);
+}
+
+TEST_F(ring, every_strategy_keeps_its_deadline)
+{
+	for (int how = MEA_RING_BLOCK; how <= MEA_RING_PHASED; how++) {
+		struct mea_ring_receiver *rx = map_rx(self->rx, how);
+		struct mea_ring_sender *tx = map_tx(self->tx, how);
+
+		ASSERT_EQ(-ETIMEDOUT, ring_get(rx, SOON));
+		ASSERT_EQ(0, publish(tx, claim_numbers(tx, ROOM, 0)));
+		ASSERT_EQ(-EAGAIN, ring_put(tx, 9, MEA_NO_WAIT));
+		ASSERT_EQ(-ETIMEDOUT, ring_put(tx, 9, SOON));
+		for (int n = 0; n < ROOM; n++)
+			ASSERT_EQ(n, ring_get(rx, MEA_FOREVER));
+		mea_ring_unmap_receiver(rx);
+		mea_ring_unmap_sender(tx);
+	}
+}
+
+TEST_F(ring, publishing_wakes_every_sort_of_waiter)
+{
+	int plain = subscribe(self->tx), polled = subscribe(self->tx);
+	int epoll = epoll_on(polled, EPOLLIN | EPOLLET);
+	pid_t reader = BLOCK(plain, get(plain));
+	pid_t mapped = BLOCK(self->rx, ring_get(map_rx(self->rx, MEA_RING_PHASED), MEA_FOREVER));
+
+	ASSERT_EQ(0, edge(epoll));
+	ASSERT_EQ(0, ring_put(TX, 5, MEA_FOREVER));
+	ASSERT_EQ(EPOLLIN, edge(epoll));
+	ASSERT_EQ(5, join(reader));
+	ASSERT_EQ(5, join(mapped));
+}
+
+TEST_F(ring, releasing_wakes_a_writer)
+{
+	struct mea_ring_receiver *rx = RX;
+	pid_t writer;
+
+	ASSERT_EQ(ROOM, fill(self->tx, -EAGAIN));
+	ASSERT_EQ(getpid(), stat_of(self->tx).slowest_pid);
+	writer = BLOCK(self->tx, put(self->tx, ROOM));
+	ASSERT_EQ(0, ring_get(rx, MEA_FOREVER));
+	ASSERT_EQ(0, join(writer));
+}
+
+TEST_F(ring, arms_for_epoll)
+{
+	int readable = epoll_on(self->rx, EPOLLIN | EPOLLET);
+	int writable = epoll_on(self->tx, EPOLLOUT | EPOLLET);
+	struct mea_ring_receiver *rx = RX;
+	struct mea_ring_sender *tx = TX;
+
+	for (int round = 0; round < 3; round++) {
+		ASSERT_EQ(0, mea_ring_arm_receiver(rx));
+		ASSERT_EQ(0, edge(readable));
+		ASSERT_EQ(0, publish(tx, claim_numbers(tx, ROOM, 0)));
+		ASSERT_EQ(EPOLLIN, edge(readable));
+		ASSERT_EQ(1, mea_ring_arm_receiver(rx));
+
+		ASSERT_EQ(0, mea_ring_arm_sender(tx, ROOM));
+		for (int n = 0; n < ROOM; n++) {
+			ASSERT_EQ(0, edge(writable));
+			ASSERT_EQ(n, ring_get(rx, MEA_NO_WAIT));
+		}
+		ASSERT_EQ(EPOLLOUT, edge(writable));
+		ASSERT_EQ(1, mea_ring_arm_sender(tx, ROOM));
+	}
+}
+
+TEST_F(ring, has_no_receiver)
+{
+	struct mea_ring_sender *tx = TX;
+
+	ASSERT_EQ(0, ring_put(tx, 1, MEA_FOREVER));
+	close(self->rx);
+	ASSERT_EQ(-ENOTCONN, ring_put(tx, 2, MEA_FOREVER));
+	self->rx = subscribe(self->tx);
+	ASSERT_EQ(0, ring_put(tx, 3, MEA_FOREVER));
+	ASSERT_EQ(3, get(self->rx));
+	ASSERT_TOTALS(self->tx, 2, 1, 1);
+}
+
+TEST_F(ring, abandoned_slots_are_skipped_and_counted)
+{
+	struct mea_ring_sender *tx = TX;
+	struct mea_ring_receiver *rx = RX;
+	struct mea_ring_claim claim = claim_numbers(tx, 2, 0);
+	int plain = subscribe(self->tx);
+
+	ASSERT_EQ(0, mea_ring_abandon(tx, &claim));
+	ASSERT_EQ(-ENOENT, mea_ring_abandon(tx, &claim));
+	ASSERT_EQ(0, ready(plain));
+	claim_numbers(tx, 1, 2);
+	ASSERT_EQ(0, ring_put(tx, 3, MEA_NO_WAIT));
+	mea_ring_unmap_sender(tx);
+
+	ASSERT_EQ(3, RECV(plain).seq);
+	ASSERT_EQ(3, ring_get(rx, MEA_NO_WAIT));
+	ASSERT_EQ(3, stat_of(plain).abandoned);
+	ASSERT_TOTALS(plain, 4, 2, 0);
+}
+
+TEST_F(ring, shutdown_waits_for_earlier_claims)
+{
+	struct mea_ring_receiver *rx = map_rx(self->rx, MEA_RING_SPIN);
+	struct mea_ring_sender *tx = TX;
+	struct mea_ring_claim claim = claim_numbers(tx, 1, 7);
+	int plain = subscribe(self->tx);
+	pid_t reader;
+
+	ASSERT_EQ(0, shut_down(self->tx));
+	ASSERT_EQ(-EPIPE, ring_put(tx, 8, MEA_FOREVER));
+	ASSERT_EQ(-EAGAIN, ring_get(rx, MEA_NO_WAIT));
+	ASSERT_EQ(0, ready(plain));
+	reader = BLOCK(plain, get_range(plain, 7, 7) ?: get(plain));
+	ASSERT_EQ(0, publish(tx, claim));
+	ASSERT_EQ(END, join(reader));
+	ASSERT_EQ(7, ring_get(rx, MEA_FOREVER));
+	ASSERT_EQ(END, ring_get(rx, MEA_FOREVER));
+}
+
+TEST_F(ring, a_mapping_keeps_its_endpoint)
+{
+	struct mea_ring_sender *tx = TX;
+	pid_t reader;
+
+	close(self->tx);
+	reader = BLOCK(self->rx, ring_get(RX, MEA_FOREVER));
+	ASSERT_EQ(1, stat_of(self->rx).senders);
+	mea_ring_unmap_sender(tx);
+	ASSERT_EQ(END, join(reader));
+}
+
+TEST(a_handle_hangs_up_when_mapped_receivers_have_drained)
+{
+	int handle = NAMED(DISRUPTOR_MULTI, ROOM), epoll = epoll_on(handle, EPOLLET);
+	struct mea_ring_receiver *rx = map_rx(receiver_of(handle), MEA_RING_SPIN);
+	struct mea_ring_sender *tx = map_tx(sender_of(handle), MEA_RING_SPIN);
+
+	ASSERT_EQ(0, publish(tx, claim_numbers(tx, 2, 0)));
+	ASSERT_EQ(0, shut_down(handle));
+	for (int n = 0; n < 2; n++) {
+		ASSERT_EQ(0, edge(epoll));
+		ASSERT_EQ(n, ring_get(rx, MEA_FOREVER));
+	}
+	ASSERT_EQ(EPOLLHUP, edge(epoll));
+}
+
+TEST_F(ring, an_attached_sender_keeps_no_receiver_alive)
+{
+	struct pair carrier = CHANNEL(MPMC, 1, .options = MEA_OPT_ATTACHMENTS);
+	struct mea_map_args layout;
+	int map = must(map_fd(self->rx, &layout));
+
+	ASSERT_EQ(-EINVAL, send_fds(carrier.tx, 0, &map, 1));
+	ASSERT_LE(0, send_fds(carrier.tx, 0, &self->tx, 1));
+	close(map);
+	close(self->rx);
+	ASSERT_EQ(-ENOTCONN, put(self->tx, 1));
+}
+
+/* Followers */
+
+TEST_F(ring, a_follower_waits_for_every_leader)
+{
+	int second = subscribe(self->tx), last = follow(self->tx, self->rx, second);
+	int twin = clone_of(last);
+	struct mea_ring_receiver *rx = RX;
+	pid_t plain, mapped;
+
+	ASSERT_EQ(0, put_range(self->tx, 1, 2));
+	plain = BLOCK(last, get(last));
+	mapped = BLOCK(twin, ring_get(map_rx(twin, MEA_RING_BLOCK), MEA_FOREVER));
+	ASSERT_EQ(0, get_range(second, 1, 2));
+	ASSERT_EQ(0, ready(last) | ready(twin));
+	ASSERT_EQ(1, ring_get(rx, MEA_FOREVER));
+	ASSERT_EQ(1, join(plain));
+	ASSERT_EQ(1, join(mapped));
+
+	/* The end of the senders is not yet the followers' end. */
+	close(self->tx);
+	ASSERT_EQ(-EAGAIN, try_get(last));
+	ASSERT_EQ(2, ring_get(rx, MEA_FOREVER));
+	close(second);
+	ASSERT_EQ(2, get(last));
+	ASSERT_EQ(END, get(last));
+}
+
+TEST_F(ring, a_leader_that_ends_early_is_reported)
+{
+	int plain = follow(self->rx, self->rx), mapped = clone_of(plain), heir;
+	struct mea_ring_receiver *rx = map_rx(mapped, MEA_RING_SPIN);
+	pid_t reader;
+
+	ASSERT_EQ(0, put_range(self->tx, 1, 2));
+	ASSERT_EQ(1, get(self->rx));
+	reader = BLOCK(plain, get_range(plain, 1, 1) ?: get(plain));
+	close(self->rx);
+	ASSERT_EQ(-ENOLINK, join(reader));
+
+	/* Whoever gets the leader's place leads nobody. */
+	heir = subscribe(self->tx);
+	ASSERT_EQ(0, relay(self->tx, heir, 3, 3));
+	ASSERT_EQ(1, ring_get(rx, MEA_FOREVER));
+	ASSERT_EQ(-ENOLINK, ring_get(rx, MEA_FOREVER));
+	ASSERT_EQ(POLLIN, ready(mapped));
+}
+
+TEST_F(ring, leaders_are_receivers_of_the_same_disruptor)
+{
+	struct mea_open_args args = { .nr_leaders = 1, .leaders = { self->rx } };
+	struct pair other = CHANNEL(BROADCAST_BACKPRESSURE, 1);
+
+	ASSERT_EQ(-EINVAL, follow(self->tx, self->rx, self->tx));
+	ASSERT_EQ(-EINVAL, follow(self->tx, other.rx));
+	ASSERT_EQ(-EINVAL, follow(self->tx, control));
+	ASSERT_EQ(-EBADF, follow(self->tx, self->rx, -1));
+	ASSERT_EQ(-EINVAL, follow(other.tx, other.rx));
+	ASSERT_EQ(-EINVAL, call(self->rx, MEA_IOC_CLONE, &args));
+	args.nr_leaders = MEA_MAX_LEADERS + 1;
+	ASSERT_EQ(-EINVAL, call(self->rx, MEA_IOC_SUBSCRIBE, &args));
+	close(self->rx);
+	ASSERT_EQ(0, stat_of(self->tx).receivers);
+}
+
+TEST_MAIN
