@@ -52,6 +52,7 @@ delivers queues queue,{mea,pipe,mq,seqpacket,zeromq},senders=2,receivers=2
 delivers "large messages" queue,{mea,pipe},size=65536,depth=4
 delivers batches queue,{mea,pipe,seqpacket},batch=16,depth=24
 delivers broadcasts broadcast,{mea,pipe,netlink,zeromq},receivers=2,batch=8
+delivers rings queue,ring,senders=2,batch=8,depth=16 roundtrip,ring
 delivers jobs jobs,{mea,redis}
 delivers "round trips" roundtrip,mea,spin_ns=1000 call,{mea,connect,seqpacket}
 delivers "one process" oneshot,mea epoll,mea,channels=60 \
@@ -75,7 +76,8 @@ printf '%01000000d\n' 0 >"$scratch/too long"
 
 once="lines/s +each intact and exactly once"
 lag="slow receiver: +[0-9]+ received \\+ +[0-9]+ lagged = 1000 sent"
-demo "-odd bytes" 0 "4 lines.*channel.*$once.*pipe.*$once.*$lag"
+ring="killed.*abandoned 1 slot.*every line"
+demo "-odd bytes" 0 "4 lines.*channel.*$once.*pipe.*$once.*$lag.*$ring"
 demo "longest line" 0 "channel.*$once.*pipe +cannot"
 demo "too long" 1 "line 1 has 1000001 bytes"
 demo empty 1 "is empty"

@@ -22,6 +22,16 @@
 	result_;				\
 })
 
+/* Likewise for one that returns -errno */
+#define MEA_CHECK(call)					\
+({							\
+	__typeof__(call) value_ = (call);		\
+							\
+	if (value_ < 0)					\
+		errx(1, "%s: %s", #call, strerror(-value_)); \
+	value_;						\
+})
+
 enum pattern {
 	PATTERN_QUEUE,		/* each message to one receiver */
 	PATTERN_BROADCAST,	/* each message to every receiver */

@@ -18,6 +18,7 @@
 
 static const struct transport *const transports[] = {
 	&mea_transport,
+	&ring_transport,
 	&pipe_transport,
 	&mq_transport,
 	&seqpacket_transport,

@@ -39,5 +39,6 @@ void await_children(void);
 
 void scene_workers(const struct text *text);
 void scene_broadcast(const struct text *text);
+void scene_ring(const struct text *text);
 
 #endif

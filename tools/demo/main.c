@@ -16,6 +16,7 @@ static const struct scene {
 } scenes[] = {
 	{ "A work queue: each line goes to exactly one worker", scene_workers },
 	{ "A broadcast: a slow receiver learns exactly what it missed", scene_broadcast },
+	{ "A mapped ring: a sender is killed mid-claim, and the stream goes on", scene_ring },
 };
 
 long must(long result, const char *what)

@@ -6,15 +6,6 @@
 
 #include "transport.h"
 
-#define MEA_CHECK(call)					\
-({							\
-	__typeof__(call) value_ = (call);		\
-							\
-	if (value_ < 0)					\
-		errx(1, "%s: %s", #call, strerror(-value_)); \
-	value_;						\
-})
-
 /* Leaves the capacity as the only limit, whatever a message's overhead */
 #define ROOM_PER_MESSAGE	128
 

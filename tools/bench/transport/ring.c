@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A disruptor, mapped at both ends. The workloads have their messages ready, so
+ * a sender copies them in; the receiver reads in place. With any spin_ns both
+ * spin and never sleep.
+ */
+#include <mea_ring.h>
+
+#include "transport.h"
+
+struct ends {
+	struct mea_ring_sender *tx;
+	struct mea_ring_receiver *rx;
+	uint32_t held;		/* messages that the workload is still reading */
+};
+
+static void ring_create(struct link *link)
+{
+	const struct shape *shape = link->shape;
+	struct mea_config config = {
+		.kind = shape->senders > 1 ? MEA_KIND_DISRUPTOR_MULTI : MEA_KIND_DISRUPTOR_SINGLE,
+		.capacity = shape->depth,
+		.max_size = shape->size,
+	};
+	struct mea_pair pair;
+
+	if (shape->receivers > 1)
+		errx(1, "ring takes one receiver");
+	MEA_CHECK(mea_create(&config, NULL, 0, 0, &pair));
+	link->fds[SENDER] = pair.tx.fd;
+	link->fds[RECEIVER] = pair.rx.fd;
+	link->state = allocate(1, sizeof(struct ends));
+}
+
+static void ring_open(struct link *link, enum side side, size_t index)
+{
+	enum mea_ring_strategy how = link->shape->spin_ns ? MEA_RING_SPIN : MEA_RING_BLOCK;
+	struct ends *ends = link->state;
+
+	(void)index;
+	if (side == SENDER)
+		MEA_CHECK(mea_ring_map_sender((struct mea_any_sender){ link->fd }, how, &ends->tx));
+	else
+		MEA_CHECK(mea_ring_map_receiver((struct mea_any_receiver){ link->fd }, how,
+						&ends->rx));
+}
+
+static size_t ring_send(struct link *link, const struct iovec *messages, size_t count)
+{
+	struct mea_ring_sender *tx = ((struct ends *)link->state)->tx;
+	size_t size = link->shape->size;
+	struct mea_ring_claim claim;
+
+	MEA_CHECK(mea_ring_claim(tx, count, MEA_FOREVER, &claim));
+	for (size_t i = 0; i < count; i++)
+		memcpy(mea_ring_slot(tx, claim.seq + i), messages[i].iov_base, size);
+	MEA_CHECK(mea_ring_publish(tx, &claim, size));
+	return count;
+}
+
+static size_t ring_receive(struct link *link)
+{
+	struct iovec *restrict received = link->received;
+	struct ends *ends = link->state;
+	struct mea_ring_receiver *rx = ends->rx;
+	uint64_t seq;
+	size_t count;
+
+	if (ends->held)
+		MEA_CHECK(mea_ring_release(rx, ends->held));
+	count = MEA_CHECK(mea_ring_wait(rx, link->shape->batch, MEA_FOREVER, &seq));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t len;
+
+		received[i].iov_base = (void *)mea_ring_message(rx, seq + i, &len);
+		received[i].iov_len = len;
+	}
+	ends->held = count;
+	return count;
+}
+
+const struct transport ring_transport = {
+	.name = "ring",
+	.patterns = CARRIES(QUEUE),
+	.create = ring_create,
+	.open = ring_open,
+	.send = ring_send,
+	.receive = ring_receive,
+};
