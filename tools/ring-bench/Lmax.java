@@ -6,8 +6,13 @@ import com.lmax.disruptor.EventHandler;
 import com.lmax.disruptor.RingBuffer;
 import com.lmax.disruptor.YieldingWaitStrategy;
 import com.lmax.disruptor.dsl.ProducerType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.concurrent.Phaser;
 
-/** Lmax SENDERS BATCH COUNT spin|yield: the work of native.c, on the LMAX Disruptor. */
+/** Lmax BATCH COUNT spin|yield CPU CPU...: the work of native.c, on the LMAX Disruptor. */
 public final class Lmax {
     static final int CAPACITY = 4096;
     static final int WARM_UPS = 4;
@@ -33,6 +38,20 @@ public final class Lmax {
         }
     }
 
+    /** Java has no call for a thread's affinity. */
+    static void takePlace(String cpu, Phaser startLine) {
+        try {
+            Path self = Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName();
+
+            if (new ProcessBuilder("taskset", "-pc", cpu, self.toString()).start().waitFor() != 0)
+                throw new IOException("taskset failed");
+        } catch (IOException | InterruptedException e) {
+            System.err.println("CPU " + cpu + ": " + e.getMessage());
+            System.exit(1);
+        }
+        startLine.arriveAndAwaitAdvance();
+    }
+
     static void sendSingly(RingBuffer<Message> ring, long each) {
         for (long n = 0; n < each; n++) {
             long sequence = ring.next();
@@ -50,7 +69,9 @@ public final class Lmax {
         }
     }
 
-    static double run(int senders, int batch, long count, boolean yields) {
+    static double run(String[] cpus, int batch, long count, boolean yields) {
+        Phaser startLine = new Phaser(cpus.length);
+        int senders = cpus.length - 1;
         long each = count / senders / batch * batch;
         RingBuffer<Message> ring = RingBuffer.create(
             senders > 1 ? ProducerType.MULTI : ProducerType.SINGLE, Message::new, CAPACITY,
@@ -61,10 +82,16 @@ public final class Lmax {
         adder.processor = new BatchEventProcessor<>(ring, ring.newBarrier(), adder);
         ring.addGatingSequences(adder.processor.getSequence());
 
+        for (String cpu : Arrays.copyOfRange(cpus, 1, cpus.length))
+            new Thread(() -> {
+                takePlace(cpu, startLine);
+                if (batch == 1)
+                    sendSingly(ring, each);
+                else
+                    sendBatches(ring, each, batch);
+            }).start();
+        takePlace(cpus[0], startLine);
         long start = System.nanoTime();
-        for (int i = 0; i < senders; i++)
-            new Thread(batch == 1 ? () -> sendSingly(ring, each)
-                                  : () -> sendBatches(ring, each, batch)).start();
         adder.processor.run();
         if (adder.sum != senders * 8 * (each * (each + 6) / 2))
             throw new AssertionError("a message was lost or changed");
@@ -72,12 +99,13 @@ public final class Lmax {
     }
 
     public static void main(String[] args) {
-        int senders = Integer.parseInt(args[0]), batch = Integer.parseInt(args[1]);
-        long count = Long.parseLong(args[2]);
-        boolean yields = args[3].equals("yield");
+        int batch = Integer.parseInt(args[0]);
+        long count = Long.parseLong(args[1]);
+        boolean yields = args[2].equals("yield");
+        String[] cpus = Arrays.copyOfRange(args, 3, args.length);
 
         for (int i = 0; i < WARM_UPS; i++)
-            run(senders, batch, count / 2, yields);
-        System.out.println(Math.round(run(senders, batch, count, yields)));
+            run(cpus, batch, count / 2, yields);
+        System.out.println(Math.round(run(cpus, batch, count, yields)));
     }
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * native mea|ck SENDERS BATCH COUNT spin|yield: print messages a second.
+ * native mea|ck BATCH COUNT spin|yield CPU CPU...: print messages a second, with
+ * the receiver on the first CPU and a sender on each of the others.
  *
  * libmea's ring runs here over plain memory, laid out as the kernel would with
  * one receiver. Nobody sleeps, so it never misses the kernel. As in Lmax.java,
@@ -20,7 +21,7 @@
 #define WORDS		8
 #define MAX_SENDERS	8
 #define PAGE		4096
-#define CK_PAUSES	16	/* as many as libmea's; with one it is slower */
+#define CK_PAUSES	16	/* between polls, as many as libmea's */
 
 struct message {
 	uint64_t words[WORDS];
@@ -30,8 +31,20 @@ CK_RING_PROTOTYPE(message, message)
 
 static uint64_t senders, batch, each;
 static bool yields;
-static char *memory;
+static char **cpus, *memory;
+static pthread_barrier_t start_line;
 static struct ck_ring ck __attribute__((aligned(128)));
+
+static void take_place(size_t thread)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(atoi(cpus[thread]), &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		err(1, "CPU %s", cpus[thread]);
+	pthread_barrier_wait(&start_line);
+}
 
 static void fill(struct message *message, uint64_t number)
 {
@@ -90,10 +103,11 @@ static inline __attribute__((always_inline)) void mea_send_all(uint32_t owner, u
 
 static void *mea_sender(void *index)
 {
+	take_place((uintptr_t)index);
 	if (batch == 1)
-		mea_send_all((uintptr_t)index + 1, 1);
+		mea_send_all((uintptr_t)index, 1);
 	else
-		mea_send_all((uintptr_t)index + 1, batch);
+		mea_send_all((uintptr_t)index, batch);
 	return NULL;
 }
 
@@ -133,7 +147,7 @@ static void *ck_sender(void *index)
 	bool alone = senders == 1;
 	unsigned int ticket = 0;
 
-	(void)index;
+	take_place((uintptr_t)index);
 	for (uint64_t n = 0, end = each; n < end; n++) {
 		while (!(slot = alone ? ck_ring_enqueue_reserve_spsc_message(&ck, slots) :
 					ck_ring_enqueue_reserve_mpsc_message(&ck, slots, &ticket)))
@@ -172,10 +186,12 @@ static double run(bool mea)
 	control->places[0].end = UINT64_MAX;
 	ck_ring_init(&ck, CAPACITY);
 
-	start = mea_deadline_in(0);
+	pthread_barrier_init(&start_line, NULL, senders + 1);
 	for (uintptr_t i = 0; i < senders; i++)
-		if (pthread_create(&threads[i], NULL, mea ? mea_sender : ck_sender, (void *)i))
+		if (pthread_create(&threads[i], NULL, mea ? mea_sender : ck_sender, (void *)(i + 1)))
 			errx(1, "cannot start a thread");
+	take_place(0);
+	start = mea_deadline_in(0);
 	sum = mea ? mea_receiver() : ck_receiver();
 	for (size_t i = 0; i < senders; i++)
 		pthread_join(threads[i], NULL);
@@ -186,14 +202,15 @@ static double run(bool mea)
 
 int main(int argc, char **argv)
 {
-	if (argc != 6)
-		errx(2, "usage: native mea|ck SENDERS BATCH COUNT spin|yield");
-	senders = strtoul(argv[2], NULL, 10);
-	batch = strtoul(argv[3], NULL, 10);
-	if (!senders || senders > MAX_SENDERS || !batch || batch > CAPACITY)
+	if (argc < 7)
+		errx(2, "usage: native mea|ck BATCH COUNT spin|yield CPU CPU...");
+	cpus = argv + 5;
+	senders = argc - 6;
+	batch = strtoul(argv[2], NULL, 10);
+	if (senders > MAX_SENDERS || !batch || batch > CAPACITY)
 		errx(2, "1 to %d senders, and batches of 1 to %d", MAX_SENDERS, CAPACITY);
-	each = strtoull(argv[4], NULL, 10) / senders / batch * batch;
-	yields = !strcmp(argv[5], "yield");
+	each = strtoull(argv[3], NULL, 10) / senders / batch * batch;
+	yields = !strcmp(argv[4], "yield");
 
 	memory = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (memory == MAP_FAILED)
