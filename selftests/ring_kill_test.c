@@ -107,7 +107,7 @@ static _Noreturn int send_until_killed(int index, int fd, long lifetime_ns, bool
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
 	struct itimerspec when = { .it_value.tv_nsec = lifetime_ns };
 	struct mea_ring_sender *tx = map_tx(fd, MEA_RING_BLOCK);
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	timer_t timer;
 
 	must(timer_create(CLOCK_MONOTONIC, &event, &timer));
@@ -194,7 +194,7 @@ TEST_F_TIMEOUT(kills, lose_nothing_that_was_published, 240)
 static int claim_and_stop(int fd)
 {
 	struct mea_ring_sender *tx = map_tx(fd, MEA_RING_BLOCK);
-	struct mea_ring_claim claim = claim_numbers(tx, 1, 1);
+	struct mea_ring_batch claim = claim_numbers(tx, 1, 1);
 
 	raise(SIGSTOP);
 	return publish(tx, claim);
@@ -222,7 +222,7 @@ TEST(a_stopped_sender_is_waited_for_and_named)
 
 static int claim_all(int fd)
 {
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 
 	return mea_ring_claim(map_tx(fd, MEA_RING_BLOCK), 4, MEA_FOREVER, &claim);
 }

@@ -52,7 +52,7 @@ TEST_F(ring, shows_only_the_published_prefix)
 {
 	struct mea_ring_sender *tx = TX;
 	struct mea_ring_receiver *rx = RX;
-	struct mea_ring_claim first = claim_numbers(tx, 1, 0);
+	struct mea_ring_batch first = claim_numbers(tx, 1, 0);
 	int plain = subscribe(self->tx);
 
 	ASSERT_EQ(0, publish(tx, claim_numbers(tx, 2, 1)));
@@ -79,7 +79,7 @@ TEST_F(ring, refuses_bad_batches_and_lengths)
 {
 	struct mea_ring_sender *tx = TX;
 	struct mea_ring_receiver *rx = RX;
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	uint32_t len, lens[] = { 1, ROW_MAX_SIZE + 1 };
 	uint64_t seq;
 
@@ -218,7 +218,7 @@ TEST_F(ring, abandoned_slots_are_skipped_and_counted)
 {
 	struct mea_ring_sender *tx = TX;
 	struct mea_ring_receiver *rx = RX;
-	struct mea_ring_claim claim = claim_numbers(tx, 2, 0);
+	struct mea_ring_batch claim = claim_numbers(tx, 2, 0);
 	int plain = subscribe(self->tx);
 
 	ASSERT_EQ(0, mea_ring_abandon(tx, &claim));
@@ -238,7 +238,7 @@ TEST_F(ring, shutdown_waits_for_earlier_claims)
 {
 	struct mea_ring_receiver *rx = map_rx(self->rx, MEA_RING_SPIN);
 	struct mea_ring_sender *tx = TX;
-	struct mea_ring_claim claim = claim_numbers(tx, 1, 7);
+	struct mea_ring_batch claim = claim_numbers(tx, 1, 7);
 	int plain = subscribe(self->tx);
 	pid_t reader;
 

@@ -142,7 +142,7 @@ static void expect_within(const struct mea_ring_end *end, const char *data, size
 
 static void use_mapped(struct mea_ring_sender *tx, struct mea_ring_receiver *rx)
 {
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	uint64_t seq;
 	uint32_t len;
 	int count;
@@ -232,7 +232,7 @@ TEST(a_cursor_far_ahead_does_not_open_a_claimed_slot)
 {
 	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4);
 	struct mea_ring_sender *tx = map_tx(p.tx, MEA_RING_BLOCK);
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	struct mea_map_args layout;
 
 	*(__u64 *)map_own(p.rx, &layout) = 1000;

@@ -37,29 +37,29 @@ int follow_all(int fd, const int *leaders, unsigned int count)
 	return call(fd, MEA_IOC_SUBSCRIBE, &args);
 }
 
-static void write_numbers(struct mea_ring_sender *tx, struct mea_ring_claim claim, int n)
+static void write_numbers(struct mea_ring_sender *tx, struct mea_ring_batch claim, int n)
 {
 	for (__u32 i = 0; i < claim.count; i++, n++)
 		*(struct number *)mea_ring_slot(tx, claim.seq + i) = NUMBER(n);
 }
 
-struct mea_ring_claim claim_numbers(struct mea_ring_sender *tx, int count, int first)
+struct mea_ring_batch claim_numbers(struct mea_ring_sender *tx, int count, int first)
 {
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 
 	must(mea_ring_claim(tx, count, MEA_NO_WAIT, &claim));
 	write_numbers(tx, claim, first);
 	return claim;
 }
 
-int publish(struct mea_ring_sender *tx, struct mea_ring_claim claim)
+int publish(struct mea_ring_sender *tx, struct mea_ring_batch claim)
 {
 	return mea_ring_publish(tx, &claim, NUMBER_SIZE);
 }
 
 int ring_put(struct mea_ring_sender *tx, int n, __u64 deadline)
 {
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	int err = mea_ring_claim(tx, 1, deadline, &claim);
 
 	if (err)

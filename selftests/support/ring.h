@@ -15,8 +15,8 @@ int map_fd(int fd, struct mea_map_args *layout);
 int follow_all(int fd, const int *leaders, unsigned int count);
 
 /* A claim, made without waiting, whose slots hold the numbers from @first on */
-struct mea_ring_claim claim_numbers(struct mea_ring_sender *tx, int count, int first);
-int publish(struct mea_ring_sender *tx, struct mea_ring_claim claim);
+struct mea_ring_batch claim_numbers(struct mea_ring_sender *tx, int count, int first);
+int publish(struct mea_ring_sender *tx, struct mea_ring_batch claim);
 
 int ring_put(struct mea_ring_sender *tx, int n, __u64 deadline);
 int ring_get(struct mea_ring_receiver *rx, __u64 deadline);

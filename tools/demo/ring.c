@@ -24,7 +24,7 @@ struct stream {
 static void send_lines(void *context, size_t index)
 {
 	const struct stream *stream = context;
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	struct mea_ring_sender *tx;
 
 	(void)index;
@@ -43,7 +43,7 @@ static void send_lines(void *context, size_t index)
 static void claim_and_hang(void *context, size_t index)
 {
 	const struct stream *stream = context;
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	struct mea_ring_sender *tx;
 
 	(void)index;

@@ -88,7 +88,7 @@ static struct mea_ring_setup setup(uint32_t id, size_t own)
 static inline __attribute__((always_inline)) void mea_send_all(uint32_t owner, uint32_t size)
 {
 	struct mea_ring_setup how = setup(owner, WORDS_AT);
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 	struct mea_ring_sender tx;
 
 	mea_ring_init_sender(&tx, &how);

@@ -67,7 +67,7 @@ static uint64_t run_stage(int stage, struct mea_any_receiver rx)
 static void send_payments(struct mea_any_sender tx)
 {
 	struct mea_ring_sender *ring;
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 
 	check(mea_ring_map_sender(tx, MEA_RING_BLOCK, &ring));
 	for (uint64_t amount = 1; amount <= PAYMENTS;) {

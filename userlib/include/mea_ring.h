@@ -50,7 +50,7 @@ struct mea_ring_sender;
 struct mea_ring_receiver;
 
 /* @count slots from sequence @seq on, which one sender has to itself */
-struct mea_ring_claim {
+struct mea_ring_batch {
 	uint64_t seq;
 	uint32_t count;
 };
@@ -77,7 +77,7 @@ void mea_ring_unmap_receiver(struct mea_ring_receiver *rx);
  */
 MEA_RING_LINKAGE inline int
 mea_ring_claim(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
-	       struct mea_ring_claim *claim);
+	       struct mea_ring_batch *claim);
 
 /* The max_size bytes of a claimed slot, aligned to 8. They hold an old message. */
 MEA_RING_LINKAGE inline void *
@@ -88,13 +88,13 @@ mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq);
  * They return 0; after -EMSGSIZE the claim stands.
  */
 MEA_RING_LINKAGE inline int
-mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_claim *claim, uint32_t len);
+mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_batch *claim, uint32_t len);
 MEA_RING_LINKAGE inline int
-mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_claim *claim,
+mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_batch *claim,
 		      const uint32_t *lens);
 
 /* Gives a claim up. Receivers skip its sequence numbers. */
-int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_claim *claim);
+int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_batch *claim);
 
 /* Receiving */
 

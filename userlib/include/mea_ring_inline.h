@@ -52,8 +52,8 @@ struct mea_ring_receiver {
 };
 
 int mea_ring_claim_slow(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
-			struct mea_ring_claim *claim);
-int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_claim *claim);
+			struct mea_ring_batch *claim);
+int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_batch *claim);
 int mea_ring_wait_slow(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline,
 		       uint64_t *seq);
 void mea_ring_notify(const struct mea_ring_end *end);
@@ -92,7 +92,7 @@ static inline void mea_ring_tell(const struct mea_ring_end *end)
 
 /* Tries to claim at @tx's position, within the gate. Returns 0 or an error. */
 static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
-				struct mea_ring_claim *claim)
+				struct mea_ring_batch *claim)
 {
 	struct mea_ring_end *end = &tx->end;
 	uint64_t seq = end->next, *first = &end->words[seq & end->mask];
@@ -120,7 +120,7 @@ static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
 
 MEA_RING_LINKAGE inline int
 mea_ring_claim(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
-	       struct mea_ring_claim *claim)
+	       struct mea_ring_batch *claim)
 {
 	const struct mea_ring_end *end = &tx->end;
 	int err = -EAGAIN;
@@ -144,7 +144,7 @@ static inline bool mea_ring_fits(const struct mea_ring_end *end, uint32_t len)
 
 /* Last to first: the first slot shows all at once, and until then names the owner. */
 static inline void mea_ring_finish(const struct mea_ring_end *end,
-				   const struct mea_ring_claim *claim,
+				   const struct mea_ring_batch *claim,
 				   const uint32_t *lens, size_t step)
 {
 	uint64_t *words = end->words, slot = claim->seq & end->mask, capacity = end->mask + 1;
@@ -162,7 +162,7 @@ static inline void mea_ring_finish(const struct mea_ring_end *end,
 }
 
 MEA_RING_LINKAGE inline int
-mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_claim *claim, uint32_t len)
+mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_batch *claim, uint32_t len)
 {
 	if (MEA_RARELY(!mea_ring_fits(&tx->end, len)))
 		return -EMSGSIZE;
@@ -171,7 +171,7 @@ mea_ring_publish(struct mea_ring_sender *tx, const struct mea_ring_claim *claim,
 }
 
 MEA_RING_LINKAGE inline int
-mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_claim *claim,
+mea_ring_publish_each(struct mea_ring_sender *tx, const struct mea_ring_batch *claim,
 		      const uint32_t *lens)
 {
 	for (uint32_t i = 0; i < claim->count; i++)

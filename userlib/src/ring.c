@@ -190,7 +190,7 @@ static void mea_ring_gate(struct mea_ring_end *end)
 	end->limit = seq;
 }
 
-int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_claim *claim)
+int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_batch *claim)
 {
 	struct mea_ring_abandon_args args = { claim->seq };
 
@@ -198,14 +198,14 @@ int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_claim *cl
 }
 
 /* The channel was shut down under this claim, perhaps before the kernel could see it. */
-int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_claim *claim)
+int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_batch *claim)
 {
 	mea_ring_abandon(tx, claim);
 	return -EPIPE;
 }
 
 /* -EAGAIN only if there is no room, or if other senders keep getting in first. */
-static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring_claim *claim)
+static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring_batch *claim)
 {
 	struct mea_ring_end *end = &tx->end;
 	uint32_t state = mea_ring_state(end);
@@ -230,7 +230,7 @@ static int try_claim(struct mea_ring_sender *tx, uint32_t count, struct mea_ring
 }
 
 int mea_ring_claim_slow(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
-			struct mea_ring_claim *claim)
+			struct mea_ring_batch *claim)
 {
 	if (count - 1 > tx->end.mask)
 		return -EINVAL;

@@ -49,7 +49,7 @@ static size_t ring_send(struct link *link, const struct iovec *messages, size_t 
 {
 	struct mea_ring_sender *tx = ((struct ends *)link->state)->tx;
 	size_t size = link->shape->size;
-	struct mea_ring_claim claim;
+	struct mea_ring_batch claim;
 
 	MEA_CHECK(mea_ring_claim(tx, count, MEA_FOREVER, &claim));
 	for (size_t i = 0; i < count; i++)
