@@ -12,7 +12,6 @@ int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t cred
 
 	if (err || !call->refill.count)
 		return err;
-	call->fifo = fifo;
 	return mea_call_needs(call, MEA_NEED_CHUNKS);
 }
 

@@ -31,7 +31,7 @@
 enum mea_need {
 	MEA_NEED_PAGES,		/* its buffers faulted in */
 	MEA_NEED_EVICTED_PAGES,	/* those for the evicted message */
-	MEA_NEED_CHUNKS,	/* @refill for @fifo */
+	MEA_NEED_CHUNKS,	/* @refill for the channel's FIFO */
 	MEA_NEED_STAGED,	/* its message copied into @parcel */
 	MEA_NEED_PARCEL,	/* an empty @parcel of @len bytes */
 };
@@ -68,8 +68,7 @@ struct mea_call_ext {
  * @ext: more, or NULL
  * @nr_evicted: the messages that it has evicted
  * @need: why the last attempt returned -MEA_EPREPARE
- * @fifo: the FIFO that it has asked chunks for, or NULL
- * @refill: the chunks
+ * @refill: the chunks that it is to bring
  * @parcel: a reference that the call holds, or NULL
  * @waiter: set while the call is blocked
  */
@@ -83,7 +82,6 @@ struct mea_call {
 	struct mea_call_ext *ext;
 	u32 nr_evicted;
 	enum mea_need need;
-	struct mea_fifo *fifo;
 	struct mea_refill refill;
 	struct mea_parcel *parcel;
 	struct mea_waiter *waiter;

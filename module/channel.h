@@ -21,6 +21,8 @@
  * @sleepers: blocked calls that have not been woken, longest waiting first
  * @waiting: blocked calls, also those woken that have yet to run
  * @woken: how many of them are woken
+ * @relay: the last call that mea_wake_next() woke, until it runs
+ * @owed: a wake-up was left for a woken call to pass on
  * @polled: an endpoint has been polled, so the wait queues may have entries
  * @endpoints: how many there are
  * @peer_watchers: how many of them have MEA_SET_WATCH_PEERS
@@ -36,6 +38,8 @@ struct mea_side {
 	struct list_head sleepers;
 	unsigned int waiting;
 	unsigned int woken;
+	struct mea_waiter *relay;
+	bool owed;
 	bool polled;
 	unsigned int endpoints;
 	unsigned int peer_watchers;

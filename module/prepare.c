@@ -107,7 +107,7 @@ int mea_prepare(struct mea_call *call)
 	mea_lock(ch);
 
 	if (call->need == MEA_NEED_CHUNKS)
-		mea_fifo_refill(call->fifo, &call->refill, chunks);
+		mea_fifo_refill(ch->pool.fifo, &call->refill, chunks);
 
 	/*
 	 * A killed task must not go on retrying, nor take a message with it. One

@@ -77,8 +77,11 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 
 	mea_waiter_enqueue(ep->side, waiter);
 	call->waiter = waiter;
+	/* There is nothing that anyone could have been woken for. */
+	ep->side->owed = false;
 	ep->side->waiting++;
 	ep->waiting++;
+	ch->pool.blocked = ch->senders.waiting;
 	if (ch->ops->sleeping)
 		ch->ops->sleeping(call, true);
 	mea_unlock(ch);
@@ -92,7 +95,10 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		ch->ops->sleeping(call, false);
 	ep->waiting--;
 	ep->side->waiting--;
+	ch->pool.blocked = ch->senders.waiting;
 	call->waiter = NULL;
+	if (ep->side->relay == waiter)
+		ep->side->relay = NULL;
 	if (waiter->woken)
 		ep->side->woken--;
 	else
@@ -142,9 +148,20 @@ static bool mea_wait_leaves_some(const struct mea_call *call, int ret)
 {
 	const struct mea_side *side = call->ep->side;
 
-	if (ret < 0 || (call->flags & (MEA_CALL_PEEK | MEA_CALL_REST)))
+	if (ret < 0 || side->owed || (call->flags & (MEA_CALL_PEEK | MEA_CALL_REST)))
 		return true;
 	return call->ep->role == MEA_ROLE_SENDER && !side->woken;
+}
+
+/* A send has failed, so the chunks that it brought or that were kept for it can go. */
+static void mea_wait_release_room(struct mea_channel *ch)
+{
+	if (!ch->pool.fifo || ch->pool.blocked)
+		return;
+	if (ch->state & MEA_STATE_RECEIVERS_GONE)
+		mea_fifo_clear(ch->pool.fifo);
+	else
+		mea_fifo_trim(ch->pool.fifo);
 }
 
 /**
@@ -160,7 +177,7 @@ int mea_wait(struct mea_call *call, int (*attempt)(struct mea_call *call), int r
 {
 	struct mea_waiter waiter = { .ep = call->ep };
 	struct mea_channel *ch = call->ep->ch;
-	bool touched = false;
+	bool touched = false, unlocked = false;
 
 	for (;;) {
 		if (ret == -MEA_EPREPARE)
@@ -169,6 +186,7 @@ int mea_wait(struct mea_call *call, int (*attempt)(struct mea_call *call), int r
 			ret = mea_sleep(call, &waiter);
 		else
 			break;
+		unlocked = true;
 		if (ret)
 			break;
 		ret = attempt(call);
@@ -181,14 +199,8 @@ int mea_wait(struct mea_call *call, int (*attempt)(struct mea_call *call), int r
 		mea_parcel_put(&ch->pool, call->parcel);
 		call->parcel = NULL;
 	}
-	if (ret < 0 && call->fifo) {
-		/* The chunks that it brought are of no use now. */
-		if (ch->state & MEA_STATE_RECEIVERS_GONE)
-			mea_fifo_clear(call->fifo);
-		else
-			mea_fifo_trim(call->fifo);
-	}
-	call->fifo = NULL;
+	if (ret < 0 && unlocked && call->ep->role == MEA_ROLE_SENDER)
+		mea_wait_release_room(ch);
 
 	if (waiter.woken && mea_wait_leaves_some(call, ret))
 		mea_pass_wakeup_on(call->ep);

@@ -56,14 +56,29 @@ void mea_wake_endpoint(struct mea_endpoint *ep)
 	}
 }
 
+/*
+ * If the call that was woken last is still waiting for this very CPU, the
+ * scheduler had no idle one. Waking another now would only make the two take
+ * turns with us, a message at a time, so let the first wake it when it runs.
+ */
+static bool mea_wake_can_relay(const struct mea_side *side)
+{
+	return side->relay && task_cpu(side->relay->task) == raw_smp_processor_id();
+}
+
 /* Wakes the longest-blocked call, or else one exclusive poller. */
 void mea_wake_next(struct mea_channel *ch, struct mea_side *side)
 {
+	bool exclusive = waitqueue_active(&side->exclusive); /* see the top */
+
 	if (!list_empty(&side->sleepers)) {
-		mea_wake_waiter(ch, list_first_entry(&side->sleepers,
-						     struct mea_waiter, link));
-	} else if (waitqueue_active(&side->exclusive) && /* see the top */
-		   side->due_exclusive != MEA_WAKE_EVERYONE) {
+		if (!exclusive && mea_wake_can_relay(side)) {
+			side->owed = true;
+			return;
+		}
+		side->relay = list_first_entry(&side->sleepers, struct mea_waiter, link);
+		mea_wake_waiter(ch, side->relay);
+	} else if (exclusive && side->due_exclusive != MEA_WAKE_EVERYONE) {
 		side->due_exclusive++;
 		ch->wakeups_due = true;
 	}

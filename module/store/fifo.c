@@ -14,6 +14,7 @@
 void mea_fifo_init(struct mea_fifo *fifo, struct mea_pool *pool, u32 overhead)
 {
 	*fifo = (struct mea_fifo){ .pool = pool, .overhead = overhead };
+	pool->fifo = fifo;
 }
 
 /* Raises what the pool has paid to at least @total. */
@@ -110,20 +111,29 @@ void mea_fifo_trim(struct mea_fifo *fifo)
 }
 
 /*
- * Moves the head past a record of @cost bytes into a later chunk. The chunks
- * left behind become room while there is little, so a FIFO whose depth holds
- * steady does not allocate.
+ * Moves the head past a record of @cost bytes into a later chunk, or to the
+ * tail. The chunks left behind become room while there is little or a sender is
+ * about to want it. So a FIFO does not allocate while its depth holds steady,
+ * nor while its senders and receivers take turns to fill and empty it.
  */
-void __mea_fifo_leave_chunk(struct mea_fifo *fifo, size_t cost)
+void __mea_fifo_pop(struct mea_fifo *fifo, size_t cost)
 {
 	struct mea_chunk *chunk = fifo->head.chunk, *next;
+	bool paid = fifo->charged == fifo->held;
 
-	mea_pos_skip(&fifo->head, cost);
-	mea_pos_align(&fifo->head, fifo->overhead);
+	if (fifo->count) {
+		mea_pos_skip(&fifo->head, cost);
+		mea_pos_align(&fifo->head, fifo->overhead);
+	} else if (fifo->pool->blocked && paid) {
+		mea_fifo_rewind(fifo);
+	} else {
+		mea_fifo_trim(fifo);
+		return;
+	}
 
 	for (; chunk != fifo->head.chunk; chunk = next) {
 		next = chunk->next;
-		if (fifo->room < cost + MEA_CHUNK_MAX && fifo->charged == fifo->held)
+		if (paid && (fifo->pool->blocked || fifo->room < cost + MEA_CHUNK_MAX))
 			mea_fifo_append(fifo, chunk);
 		else
 			mea_fifo_discard(fifo, chunk);

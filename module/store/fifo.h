@@ -75,7 +75,7 @@ void mea_fifo_refill(struct mea_fifo *fifo, const struct mea_refill *refill,
 void mea_fifo_trim(struct mea_fifo *fifo);
 
 void mea_fifo_unpush(struct mea_fifo *fifo);
-void __mea_fifo_leave_chunk(struct mea_fifo *fifo, size_t cost);
+void __mea_fifo_pop(struct mea_fifo *fifo, size_t cost);
 
 static inline u32 mea_overhead(bool extras)
 {
@@ -193,17 +193,25 @@ static inline size_t mea_fifo_forget(struct mea_fifo *fifo, struct mea_pos pos)
 	return cost;
 }
 
+/* Starts an empty FIFO again at the beginning of the tail's chunk. */
+static inline void mea_fifo_rewind(struct mea_fifo *fifo)
+{
+	fifo->room += fifo->tail.offset;
+	fifo->tail.offset = 0;
+	fifo->head = fifo->tail;
+}
+
 /* Removes the oldest message. */
 static inline void mea_fifo_pop(struct mea_fifo *fifo)
 {
 	size_t cost = mea_fifo_forget(fifo, fifo->head);
 
-	if (!fifo->count)
-		mea_fifo_trim(fifo);
-	else if (fifo->head.offset + cost + fifo->overhead <= fifo->head.chunk->size)
+	if (fifo->count && fifo->head.offset + cost + fifo->overhead <= fifo->head.chunk->size)
 		fifo->head.offset += cost;
+	else if (!fifo->count && fifo->head.chunk == fifo->last && fifo->charged == fifo->held)
+		mea_fifo_rewind(fifo);
 	else
-		__mea_fifo_leave_chunk(fifo, cost);
+		__mea_fifo_pop(fifo, cost);
 }
 
 #endif /* MEA_STORE_FIFO_H */

@@ -12,12 +12,16 @@
  * struct mea_pool - the account that a channel's stores draw on
  * @user: the channel's creator
  * @charged: bytes charged to @user, or that would be if @user is exempt
- * @garbage: allocations to free once the channel's lock, which guards the
- *	list, is dropped
+ * @fifo: the channel's FIFO, if it has one
+ * @blocked: senders that are blocked, and so will use room as soon as it is free
+ * @garbage: allocations to free once the channel's lock, which guards this
+ *	and @blocked, is dropped
  */
 struct mea_pool {
 	struct mea_user *user;
 	atomic_long_t charged;
+	struct mea_fifo *fifo;
+	unsigned int blocked;
 	struct llist_head garbage;
 };
 
