@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The state machines of the kinds without a FIFO: oneshot and rendezvous */
+#include "tests/support.h"
+
+static void oneshot_delivers_once(struct kunit *test)
+{
+	struct mea_test_pair o = mea_test_open(test, .kind = MEA_KIND_ONESHOT);
+
+	KUNIT_EXPECT_EQ(test, mea_test_fault(o.tx, 0), -EFAULT);
+	KUNIT_EXPECT_EQ(test, mea_test_recv(o.rx, 0).ret, -EAGAIN);
+	mea_test_send_range(test, o.tx, 7, 7);
+	KUNIT_EXPECT_EQ(test, mea_test_send(o.tx, 8, 0).ret, -EALREADY);
+
+	KUNIT_EXPECT_EQ(test, mea_test_recv(o.rx, MEA_CALL_PEEK).value, 7);
+	mea_test_expect_next(test, o.rx, 7, 0);
+	KUNIT_EXPECT_EQ(test, mea_test_recv(o.rx, 0).ret, 0);
+	KUNIT_EXPECT_EQ(test, mea_test_send(o.tx, 8, 0).ret, -EALREADY);
+}
+
+static void oneshot_counts_an_unread_message_as_dropped(struct kunit *test)
+{
+	struct mea_test_pair o = mea_test_open(test, .kind = MEA_KIND_ONESHOT);
+
+	mea_test_send_range(test, o.tx, 7, 7);
+	mea_test_close(test, o.rx);
+	KUNIT_EXPECT_EQ(test, mea_test_stat(o.tx).dropped, 1);
+	KUNIT_EXPECT_EQ(test, mea_test_stat(o.tx).memory, 0);
+}
+
+static struct mea_test_pair open_rendezvous(struct kunit *test)
+{
+	return mea_test_open(test, .kind = MEA_KIND_MPMC, .capacity = MEA_CAPACITY_RENDEZVOUS);
+}
+
+static struct mea_test_result end_offer(struct mea_endpoint *ep)
+{
+	struct mea_test_result result = {};
+
+	mea_lock(ep->ch);
+	result.ret = ep->ch->ops->end_offer(ep, &result.seq);
+	mea_unlock(ep->ch);
+	return result;
+}
+
+/* Tells the kind what the wait loop would about a receive with @flags. */
+static void set_asleep(struct mea_endpoint *ep, unsigned int flags, bool asleep)
+{
+	struct mea_call call = { .ep = ep, .flags = flags };
+
+	mea_lock(ep->ch);
+	ep->ch->ops->sleeping(&call, asleep);
+	mea_unlock(ep->ch);
+}
+
+static void each_blocked_receiver_is_handed_one_message(struct kunit *test)
+{
+	struct mea_test_pair r = open_rendezvous(test);
+
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 1, 0).ret, -EAGAIN);
+	set_asleep(r.rx, MEA_CALL_PEEK, true);
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 1, 0).ret, -EAGAIN);
+
+	set_asleep(r.rx, 0, true);
+	mea_test_send_range(test, r.tx, 1, 1);
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 2, 0).ret, -EAGAIN);
+
+	set_asleep(r.rx, 0, false);
+	KUNIT_EXPECT_EQ(test, mea_test_fault(r.rx, 0), -EFAULT);
+	mea_test_expect_next(test, r.rx, 1, 0);
+}
+
+static void an_offer_is_numbered_only_when_taken(struct kunit *test)
+{
+	struct mea_test_pair r = open_rendezvous(test);
+	struct mea_test_result ended;
+
+	r.ch->sent = U64_MAX;
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 1, MEA_CALL_OFFER).ret, -EINPROGRESS);
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 2, 0).ret, -EBUSY);
+	KUNIT_EXPECT_EQ(test, end_offer(r.tx).ret, 0);
+	KUNIT_EXPECT_EQ(test, mea_test_recv(r.rx, 0).ret, -EAGAIN);
+
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 3, MEA_CALL_OFFER).ret, -EINPROGRESS);
+	mea_test_expect_next(test, r.rx, 3, U64_MAX);
+	ended = end_offer(r.tx);
+	KUNIT_EXPECT_EQ(test, ended.ret, 1);
+	KUNIT_EXPECT_EQ(test, ended.seq, U64_MAX);
+	KUNIT_EXPECT_EQ(test, end_offer(r.tx).ret, -ENOENT);
+	KUNIT_EXPECT_EQ(test, mea_test_stat(r.tx).sent, 0);
+}
+
+static void shutdown_takes_an_offer_away_from_receivers(struct kunit *test)
+{
+	struct mea_test_pair r = open_rendezvous(test);
+
+	KUNIT_EXPECT_EQ(test, mea_test_send(r.tx, 1, MEA_CALL_OFFER).ret, -EINPROGRESS);
+	mea_channel_shutdown(r.ch);
+	KUNIT_EXPECT_EQ(test, mea_test_recv(r.rx, 0).ret, 0);
+	KUNIT_EXPECT_EQ(test, end_offer(r.tx).ret, -EPIPE);
+}
+
+static struct kunit_case unbuffered_cases[] = {
+	KUNIT_CASE(oneshot_delivers_once),
+	KUNIT_CASE(oneshot_counts_an_unread_message_as_dropped),
+	KUNIT_CASE(each_blocked_receiver_is_handed_one_message),
+	KUNIT_CASE(an_offer_is_numbered_only_when_taken),
+	KUNIT_CASE(shutdown_takes_an_offer_away_from_receivers),
+	{}
+};
+
+static struct kunit_suite unbuffered_suite = {
+	.name = "mea-unbuffered",
+	.test_cases = unbuffered_cases,
+};
+kunit_test_suite(unbuffered_suite);
