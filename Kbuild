@@ -14,7 +14,7 @@ endif
 
 mea-core := main attachment batch call channel control endpoint file ioctl kind \
 	    lines name node prepare quota stat stream transfer wait wake \
-	    store/extras store/fifo store/parcel store/pool
+	    store/extras store/fifo store/message store/parcel store/pool
 
 mea-oneshot := channel/oneshot
 mea-queue := channel/queue channel/bounded channel/unbounded channel/ack \

@@ -147,7 +147,8 @@ static int mea_batch_send_all(struct mea_batch *batch)
 	return err;
 }
 
-static int mea_batch_send_evicting(struct mea_batch *batch, struct mea_msg __user *to)
+static noinline_for_stack int mea_batch_send_evicting(struct mea_batch *batch,
+						      struct mea_msg __user *to)
 {
 	struct mea_call_ext ext = { .report = to };
 	struct iov_iter iter;

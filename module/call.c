@@ -45,6 +45,7 @@ static bool mea_call_report_extra(struct mea_call *call, const struct mea_messag
 	const struct mea_extras *extras = msg->extras;
 	struct mea_extra extra = { .deliveries = 1, .uid = -1, .gid = -1 };
 	unsigned int i;
+	int err;
 
 	if (msg->parcel)
 		extra.deliveries += msg->parcel->deliveries;
@@ -60,37 +61,16 @@ static bool mea_call_report_extra(struct mea_call *call, const struct mea_messag
 	for (i = 0; i < extra.nr_fds; i++)
 		extra.fds[i] = call->flags & MEA_CALL_PEEK ? -EAGAIN : -EFAULT;
 
-	return !mea_args_out(call->ext->report_extra, call->ext->extra_size,
-			     &extra, sizeof(extra));
+	pagefault_disable();
+	err = mea_args_out(call->ext->report_extra, call->ext->extra_size, &extra, sizeof(extra));
+	pagefault_enable();
+	return !err;
 }
 
-static bool mea_call_report_msg(struct mea_call *call)
-{
-	struct mea_msg __user *report = call->ext->report;
-
-	if (!user_write_access_begin(report, sizeof(*report)))
-		return false;
-	unsafe_put_user(call->len, &report->len, fault);
-	unsafe_put_user(call->seq, &report->seq, fault);
-	unsafe_put_user(call->lag, &report->lag, fault);
-	user_write_access_end();
-	return true;
-
-fault:
-	user_write_access_end();
-	return false;
-}
-
-/* Comes before the commit: bytes are no use to a caller without their length. */
 static bool mea_call_report(struct mea_call *call, const struct mea_message *msg)
 {
-	bool ok;
-
-	pagefault_disable();
-	ok = mea_call_report_msg(call) &&
-	     (!call->ext->report_extra || mea_call_report_extra(call, msg));
-	pagefault_enable();
-	return ok;
+	return mea_call_report_msg(call) &&
+	       (!call->ext->report_extra || mea_call_report_extra(call, msg));
 }
 
 /* For a receive that is about to fail with EOVERFLOW */

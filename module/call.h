@@ -147,6 +147,27 @@ static inline int mea_call_stage_parcel(struct mea_call *call)
 	return call->parcel ? 0 : mea_call_needs(call, MEA_NEED_STAGED);
 }
 
+/* Comes before the commit: bytes are no use to a caller without their length. */
+static __always_inline bool mea_call_report_msg(struct mea_call *call)
+{
+	struct mea_msg __user *report = call->ext->report;
+	u64 seq = call->seq, lag = call->lag;
+	u32 len = call->len;
+	bool ok = false;
+
+	pagefault_disable();
+	if (user_write_access_begin(report, sizeof(*report))) {
+		unsafe_put_user(len, &report->len, end);
+		unsafe_put_user(seq, &report->seq, end);
+		unsafe_put_user(lag, &report->lag, end);
+		ok = true;
+end:
+		user_write_access_end();
+	}
+	pagefault_enable();
+	return ok;
+}
+
 /*
  * Copies @msg to the caller and returns how many bytes that took. Unless the
  * call is a peek, the kind must then consume @msg: nothing may fail after this.
@@ -156,9 +177,11 @@ static __always_inline int mea_call_deliver(struct mea_call *call,
 {
 	call->len = msg->len;
 	call->seq = msg->seq;
-	if (unlikely(call->ext || msg->len > iov_iter_count(call->iter)))
+	if (unlikely(msg->len > iov_iter_count(call->iter) ||
+		     (call->ext && call->ext->report_extra)))
 		return __mea_call_deliver(call, msg);
-	if (unlikely(!mea_message_copy(msg, msg->len, call->iter)))
+	if (unlikely((call->ext && !mea_call_report_msg(call)) ||
+		     !mea_message_copy(msg, msg->len, call->iter)))
 		return mea_call_needs(call, MEA_NEED_PAGES);
 	return msg->len;
 }

@@ -56,7 +56,7 @@ static inline int mea_receive_fd(struct file *file, int __user *number,
 		mea_old_receive_fd_fn : receive_fd, default : NULL);
 	int fd;
 
-	if (receive)
+	if (__same_type(&receive_fd, receive))
 		return receive(file, number, flags);
 
 	fd = old_receive(file, flags);

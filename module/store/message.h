@@ -45,33 +45,29 @@ struct mea_message {
 static __always_inline size_t mea_copy_run(u8 *data, size_t len,
 					   struct iov_iter *iter, bool store)
 {
-	return store ? _copy_from_iter(data, len, iter) :
-		       _copy_to_iter(data, len, iter);
+	size_t copied;
+
+	pagefault_disable();
+	copied = store ? _copy_from_iter(data, len, iter) : _copy_to_iter(data, len, iter);
+	pagefault_enable();
+	return copied;
 }
+
+bool mea_copy_spanning(struct mea_chunk *chunk, u8 *data, size_t len,
+		       struct iov_iter *iter, bool store);
 
 static __always_inline bool mea_copy(struct mea_chunk *chunk, u8 *data, size_t len,
 				     struct iov_iter *iter, bool store)
 {
-	size_t done = 0, run = len, copied;
+	size_t copied;
 
-	if (chunk)
-		run = min_t(size_t, len, chunk->data + chunk->size - data);
+	if (unlikely(chunk && len > chunk->data + chunk->size - data))
+		return mea_copy_spanning(chunk, data, len, iter, store);
 
-	pagefault_disable();
-	for (;;) {
-		copied = mea_copy_run(data, run, iter, store);
-		done += copied;
-		if (likely(done == len) || copied != run)
-			break;
-		chunk = chunk->next;
-		data = chunk->data;
-		run = min_t(size_t, len - done, chunk->size);
-	}
-	pagefault_enable();
-
-	if (likely(done == len))
+	copied = mea_copy_run(data, len, iter, store);
+	if (likely(copied == len))
 		return true;
-	iov_iter_revert(iter, done);
+	iov_iter_revert(iter, copied);
 	return false;
 }
 
