@@ -86,7 +86,7 @@ def test_secure_boot() -> None:
     assert "Secure Boot refuses the module: it is not signed" in diagnosis(
         EFI % 1)
     script("modinfo", "echo DKMS module signing key")
-    keys = EFI % 1 + "mount --bind keys /proc/keys"
+    keys = EFI % 1 + "mount -t tmpfs none /proc; cp keys /proc"
     Path("keys").write_text("1 asymmetri Debian Secure Boot CA: 6cce\n")
     text = diagnosis(keys)
     assert "key is not enrolled" in text and "mokutil --import" in text

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include <kselftest_harness.h>
 #include <mea.h>
@@ -54,14 +55,11 @@ static int serve(struct mea_receiver requests)
 	return len;
 }
 
-/* Leaves @fd as descriptor 0 and the only one, in a root that holds nothing. */
+/* Leaves @fd as descriptor 0 and the only one, in a root that holds no device. */
 static bool enter_sandbox(int fd)
 {
-	char root[] = "/tmp/mea-sandbox-XXXXXX";
-
-	return !dup2(fd, 0) && !close_range(1, ~0U, 0) &&
-	       mkdtemp(root) && !chdir(root) && !rmdir(root) && !chroot(".") &&
-	       !setuid(60001) && mea_open_device() == -ENODEV;
+	return !dup2(fd, 0) && !close_range(1, ~0U, 0) && !chroot("/proc/self/fdinfo") &&
+	       !chdir("/") && !setuid(60001) && mea_open_device() < 0;
 }
 
 static int client(int fd, uint64_t count)
@@ -132,6 +130,7 @@ TEST_F(job, the_helpers_death_reaches_every_caller)
 		struct mea_request request;
 		char verb[64];
 
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		mea_recv_request(mea_as_receiver(self->pair.rx), verb, sizeof(verb), MEA_FOREVER,
 				 &request);
 		_exit(pause());
@@ -146,10 +145,10 @@ TEST_F(job, the_helpers_death_reaches_every_caller)
 	/* One request is in the helper's hands, and the others are queued. */
 	do {
 		poll(NULL, 0, 1);
+		ASSERT_EQ(0, waitpid(-1, NULL, WNOHANG));
 		ASSERT_EQ(0, mea_get_stat(self->pair.tx.fd, &stat));
 	} while (stat.sent < CLIENTS || !stat.received);
 	EXPECT_EQ(CLIENTS - 1, stat.depth);
-	EXPECT_EQ(0, waitpid(-1, NULL, WNOHANG));
 
 	kill(helper, SIGKILL);
 	for (int i = 0; i < CLIENTS; i++)
