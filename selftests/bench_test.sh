@@ -52,7 +52,7 @@ delivers queues queue,{mea,pipe,mq,seqpacket,zeromq},senders=2,receivers=2
 delivers "large messages" queue,{mea,pipe},size=65536,depth=4
 delivers batches queue,{mea,pipe,seqpacket},batch=16,depth=24
 delivers broadcasts broadcast,{mea,pipe,netlink,zeromq},receivers=2,batch=8
-delivers rings queue,ring,senders=2,batch=8,depth=16 roundtrip,ring
+delivers rings queue,ring{,-yield},senders=2,batch=8,depth=16 roundtrip,ring
 delivers jobs jobs,{mea,redis}
 delivers "round trips" roundtrip,mea,spin_ns=1000 call,{mea,connect,seqpacket}
 delivers "one process" oneshot,mea epoll,mea,channels=60 \

@@ -19,6 +19,8 @@
 static const struct transport *const transports[] = {
 	&mea_transport,
 	&ring_transport,
+	&ring_spin_transport,
+	&ring_yield_transport,
 	&pipe_transport,
 	&mq_transport,
 	&seqpacket_transport,

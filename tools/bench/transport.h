@@ -63,9 +63,11 @@ struct transport {
 	void (*serve)(struct link *link);
 };
 
-extern const struct transport mea_transport, ring_transport, pipe_transport,
-	mq_transport, seqpacket_transport, connect_transport, netlink_transport,
+extern const struct transport mea_transport, pipe_transport, mq_transport,
+	seqpacket_transport, connect_transport, netlink_transport,
 	zeromq_transport, redis_transport;
+extern const struct transport ring_transport, ring_spin_transport,
+	ring_yield_transport;
 extern const struct transport garbling_transport, losing_transport,
 	repeating_transport;
 

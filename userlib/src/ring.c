@@ -5,6 +5,7 @@
 #include <mea_ring.h>
 
 #define FIRST_LEAP		8
+#define LINE_WORDS		8
 #define CLAIM_TRIES		1024
 /* The kernel has to look at the ring before its idea of the lap is 2^32 old. */
 #define LAPS_UNSEEN		(UINT64_C(1) << 30)
@@ -158,6 +159,37 @@ static bool find_head(struct mea_ring_end *end)
 	return found;
 }
 
+/* Whether none of the words in one cache line is a claim's */
+static bool line_is_finished(const uint64_t *words)
+{
+	uint64_t all = 0;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < LINE_WORDS; i++)
+		all |= __atomic_load_n(&words[i], __ATOMIC_RELAXED);
+	return !(all & MEA_SLOT_CLAIMED);
+}
+
+/* The first sequence from @seq to @limit whose slot the lap before has not finished with */
+static uint64_t first_held(const struct mea_ring_end *end, uint64_t seq, uint64_t limit)
+{
+	while (seq < limit) {
+		uint64_t word;
+
+		/* The distance to @limit is at most the capacity. */
+		if (!(seq % LINE_WORDS) && limit - seq >= LINE_WORDS &&
+		    line_is_finished(&end->words[seq & end->mask])) {
+			seq += LINE_WORDS;
+			continue;
+		}
+		word = mea_ring_word(end, seq);
+		if ((word & MEA_SLOT_CLAIMED) && laps_ahead(end, word, seq) == UINT32_MAX)
+			break;
+		seq++;
+	}
+	return seq;
+}
+
 /*
  * Raises the limit to a lap beyond the slowest receiver. It stops at a claim
  * that is unfinished, which only a receiver that lies can have passed.
@@ -165,8 +197,7 @@ static bool find_head(struct mea_ring_end *end)
 static void mea_ring_gate(struct mea_ring_end *end)
 {
 	const struct mea_ring_control *control = end->control;
-	uint64_t joins, limit, seq, head = acquire(&control->head);
-	struct mea_ring_end ring;
+	uint64_t joins, limit, head = acquire(&control->head);
 
 	if (head > end->next)
 		end->next = head;
@@ -177,17 +208,8 @@ static void mea_ring_gate(struct mea_ring_end *end)
 	full_barrier();
 	joins = acquire(&control->joins);
 	limit = mea_ring_lowest(end, acquire(&control->members), end->next) + end->mask + 1;
-	if (acquire(&control->joins) != joins)
-		return;
-
-	ring = *end;
-	for (seq = ring.limit > ring.next ? ring.limit : ring.next; seq < limit; seq++) {
-		uint64_t word = mea_ring_word(&ring, seq);
-
-		if ((word & MEA_SLOT_CLAIMED) && laps_ahead(&ring, word, seq) == UINT32_MAX)
-			break;
-	}
-	end->limit = seq;
+	if (acquire(&control->joins) == joins)
+		end->limit = first_held(end, end->limit > end->next ? end->limit : end->next, limit);
 }
 
 int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_batch *claim)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
  * A disruptor, mapped at both ends. The workloads have their messages ready, so
- * a sender copies them in; the receiver reads in place. With any spin_ns both
- * spin and never sleep.
+ * a sender copies them in; the receiver reads in place.
  */
 #include <mea_ring.h>
 
 #include "transport.h"
+
+/* A program knows its messages' size, and its compiler copies them inline. */
+#define USUAL_SIZE	64
 
 struct ends {
 	struct mea_ring_sender *tx;
@@ -32,9 +34,16 @@ static void ring_create(struct link *link)
 	link->state = allocate(1, sizeof(struct ends));
 }
 
+static enum mea_ring_strategy strategy_of(const struct transport *transport)
+{
+	if (transport == &ring_spin_transport)
+		return MEA_RING_SPIN;
+	return transport == &ring_yield_transport ? MEA_RING_YIELD : MEA_RING_BLOCK;
+}
+
 static void ring_open(struct link *link, enum side side, size_t index)
 {
-	enum mea_ring_strategy how = link->shape->spin_ns ? MEA_RING_SPIN : MEA_RING_BLOCK;
+	enum mea_ring_strategy how = strategy_of(link->transport);
 	struct ends *ends = link->state;
 
 	(void)index;
@@ -45,6 +54,13 @@ static void ring_open(struct link *link, enum side side, size_t index)
 						&ends->rx));
 }
 
+static inline void copy_in(const struct mea_ring_sender *tx, struct mea_ring_batch claim,
+			   const struct iovec *messages, size_t size)
+{
+	for (size_t i = 0; i < claim.count; i++)
+		memcpy(mea_ring_slot(tx, claim.seq + i), messages[i].iov_base, size);
+}
+
 static size_t ring_send(struct link *link, const struct iovec *messages, size_t count)
 {
 	struct mea_ring_sender *tx = ((struct ends *)link->state)->tx;
@@ -52,8 +68,10 @@ static size_t ring_send(struct link *link, const struct iovec *messages, size_t 
 	struct mea_ring_batch claim;
 
 	MEA_CHECK(mea_ring_claim(tx, count, MEA_FOREVER, &claim));
-	for (size_t i = 0; i < count; i++)
-		memcpy(mea_ring_slot(tx, claim.seq + i), messages[i].iov_base, size);
+	if (size == USUAL_SIZE)
+		copy_in(tx, claim, messages, USUAL_SIZE);
+	else
+		copy_in(tx, claim, messages, size);
 	MEA_CHECK(mea_ring_publish(tx, &claim, size));
 	return count;
 }
@@ -79,11 +97,15 @@ static size_t ring_receive(struct link *link)
 	return count;
 }
 
-const struct transport ring_transport = {
-	.name = "ring",
-	.patterns = CARRIES(QUEUE),
-	.create = ring_create,
-	.open = ring_open,
-	.send = ring_send,
-	.receive = ring_receive,
-};
+#define RING_TRANSPORT(name_) {		\
+	.name = name_,			\
+	.patterns = CARRIES(QUEUE),	\
+	.create = ring_create,		\
+	.open = ring_open,		\
+	.send = ring_send,		\
+	.receive = ring_receive,	\
+}
+
+const struct transport ring_transport = RING_TRANSPORT("ring");
+const struct transport ring_spin_transport = RING_TRANSPORT("ring-spin");
+const struct transport ring_yield_transport = RING_TRANSPORT("ring-yield");
