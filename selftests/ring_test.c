@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The disruptors' mapped path: claims, waiting, and the end of a channel. */
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/ptrace.h>
 
 #include "support/kinds.h"
 #include "support/ring.h"
@@ -118,19 +116,31 @@ TEST_F(ring, an_end_without_atomics_has_one_user)
 	ASSERT_EQ(single ? 2 : 1, ring_get(rx, MEA_NO_WAIT));
 }
 
-static int relay_in_strict_mode(struct mea_ring_sender *tx, struct mea_ring_receiver *rx)
+static int relay_traced(struct mea_ring_sender *tx, struct mea_ring_receiver *rx, int count)
 {
-	int n = 0;
+	must(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+	raise(SIGSTOP);
+	for (int n = 0; n < count; n++)
+		if (ring_put(tx, n, MEA_FOREVER) || ring_get(rx, MEA_FOREVER) != n)
+			return 1;
+	return 0;
+}
 
-	must(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
-	while (n < 100 && !ring_put(tx, n, MEA_FOREVER) && ring_get(rx, MEA_FOREVER) == n)
-		n++;
-	return syscall(SYS_exit, n);
+static int system_call_stops(pid_t pid)
+{
+	int status, stops = 0;
+
+	for (; must(waitpid(pid, &status, 0)) && WIFSTOPPED(status); stops++)
+		must(ptrace(PTRACE_SYSCALL, pid, NULL, NULL));
+	return status ? -1 : stops;
 }
 
 TEST_F(ring, makes_no_system_call_while_nobody_sleeps)
 {
-	ASSERT_EQ(100, join(SPAWN(ALL_FDS, relay_in_strict_mode(TX, RX))));
+	int idle = system_call_stops(SPAWN(ALL_FDS, relay_traced(TX, RX, 0)));
+
+	ASSERT_GT(idle, 1);
+	ASSERT_EQ(idle, system_call_stops(SPAWN(ALL_FDS, relay_traced(TX, RX, 100))));
 	ASSERT_TOTALS(self->tx, 100, 100, 0);
 }
 

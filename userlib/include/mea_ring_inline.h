@@ -15,6 +15,7 @@
 #include <errno.h>
 
 #define MEA_RARELY(condition)	__builtin_expect(!!(condition), 0)
+#define MEA_RING_AHEAD		16	/* slots; see mea_ring_prefetch() */
 
 /* What both ends know. Every size in it came from the kernel, not from the ring. */
 struct mea_ring_end {
@@ -49,6 +50,7 @@ struct mea_ring_receiver {
 	uint64_t ready;			/* the end of what the last wait returned */
 	struct mea_ring_cursor *cursor;
 	const struct mea_ring_place *place;
+	bool trailing;			/* it spins, and is on the heels of a stream */
 };
 
 int mea_ring_claim_slow(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
@@ -57,6 +59,7 @@ int mea_ring_claim_refused(struct mea_ring_sender *tx, const struct mea_ring_bat
 int mea_ring_wait_slow(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline,
 		       uint64_t *seq);
 void mea_ring_notify(const struct mea_ring_end *end);
+void mea_ring_fall_back(void);
 
 /* The upper half of the word of sequence @seq, in its place */
 static inline uint64_t mea_ring_lap(const struct mea_ring_end *end, uint64_t seq)
@@ -90,6 +93,25 @@ static inline void mea_ring_tell(const struct mea_ring_end *end)
 		mea_ring_notify(end);
 }
 
+static inline void mea_ring_prefetch_line(const void *address)
+{
+#ifdef __x86_64__
+	/* The builtin would fetch it for reading, unless the program has -mprfchw. */
+	__asm__("prefetchw %0" : : "m" (*(const char *)address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
+}
+
+/* Stores complete in order, so a lone sender asks early for the lines that it will write. */
+static inline void mea_ring_prefetch(const struct mea_ring_end *end)
+{
+	if (end->next + 2 * MEA_RING_AHEAD >= end->limit)
+		return;
+	mea_ring_prefetch_line(&end->words[(end->next + 2 * MEA_RING_AHEAD) & end->mask]);
+	mea_ring_prefetch_line(end->data + ((end->next + MEA_RING_AHEAD) & end->mask) * end->stride);
+}
+
 /* Tries to claim at @tx's position, within the gate. Returns 0 or an error. */
 static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
 				struct mea_ring_batch *claim)
@@ -110,6 +132,8 @@ static inline int mea_ring_take(struct mea_ring_sender *tx, uint32_t count,
 	end->next = seq + count;
 	claim->seq = seq;
 	claim->count = count;
+	if (tx->alone && count == 1)
+		mea_ring_prefetch(end);
 
 	/* E: the kernel's mea_ring_close() makes this a full barrier. */
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -203,8 +227,12 @@ static inline uint32_t mea_ring_scan(struct mea_ring_receiver *rx, uint32_t max,
 MEA_RING_LINKAGE inline int
 mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline, uint64_t *seq)
 {
-	uint32_t count = mea_ring_scan(rx, max, seq);
+	uint32_t count;
 
+	if (rx->trailing && deadline != MEA_NO_WAIT)
+		mea_ring_fall_back();
+	count = mea_ring_scan(rx, max, seq);
+	rx->trailing = count && count < max && rx->end.strategy == MEA_RING_SPIN;
 	return MEA_RARELY(!count) ? mea_ring_wait_slow(rx, max, deadline, seq) : (int)count;
 }
 

@@ -12,6 +12,7 @@
 
 /* Polling takes a cache line away from the peer that is trying to write it. */
 #define PAUSES_PER_POLL		16
+#define POLLS_TO_FALL_BACK	8
 #define POLLS_PER_CLOCK		16
 #define PHASED_SPINS		64
 #define PHASED_YIELDS		16
@@ -62,6 +63,16 @@ static void relax(void)
 		__asm__ volatile("yield");
 #endif
 	}
+}
+
+/*
+ * A receiver that takes each message of a stream as it comes makes the sender
+ * miss the cache for every one. This lets a few gather.
+ */
+void mea_ring_fall_back(void)
+{
+	for (int i = 0; i < POLLS_TO_FALL_BACK; i++)
+		relax();
 }
 
 /* What @end does in its wait's round number @round, which counts from 1 */

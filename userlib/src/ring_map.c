@@ -51,6 +51,7 @@ void mea_ring_init_receiver(struct mea_ring_receiver *rx, const struct mea_ring_
 	rx->end.next = rx->cursor->next;
 	rx->end.limit = rx->end.next;
 	rx->ready = rx->end.next;
+	rx->trailing = false;
 }
 
 static int map_memory(struct mea_ring_setup *setup, int fd)
