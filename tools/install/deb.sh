@@ -17,7 +17,8 @@ time=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || date +%s)}
 
 rm -rf "$copy" "$directory"/*mea*_*
 mkdir -p "$copy"
-tar -c --exclude=./build --exclude=./.git --exclude=__pycache__ . | tar -x -C "$copy"
+tar -c --exclude=./build --exclude="./$directory" --exclude=./.git \
+	--exclude=__pycache__ . | tar -x -C "$copy"
 cat >"$copy/debian/changelog" <<EOT
 mea-channel ($version) unstable; urgency=medium
 

@@ -123,4 +123,7 @@ check "one from clang alone gets that" says ' CC=clang' setting "$scratch/mixed"
 
 check "the source is removed" env DESTDIR="$stage" tools/install/system.sh uninstall
 check "in every version, but a checkout stays" prints mea-channel-checkout ls "$stage/usr/src"
+mv "$sources-checkout" "$sources-$version"
+check "a checkout in the source's place is not overwritten" \
+	fails_with 'move that directory' env DESTDIR="$stage" tools/install/system.sh check
 finish

@@ -85,6 +85,7 @@ def build(system: Path, work: Path) -> None:
 def disk(work: Path) -> Path:
     """Return the disk, with the test as it is now."""
     shutil.copytree(GUEST, work / "files/guest", dirs_exist_ok=True)
-    shutil.copy(CHECKOUT / "userlib/tests/tap.sh", work / "files/guest")
+    for name in ("userlib/tests/tap.sh", "docs/operating.md"):
+        shutil.copy(CHECKOUT / name, work / "files/guest")
     root.make_disk(work / "files", work / "test.img", "1G")
     return work / "test.img"

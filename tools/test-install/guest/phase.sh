@@ -31,7 +31,7 @@ our_files()
 example()
 {
 	mkdir -p "$(dirname "$1")"
-	sed -n "\\|^# $1\$|,/^\`\`\`/{/^\`\`\`/!p}" /test/repository/docs/operating.md >"$1"
+	sed -n "\\|^# $1\$|,/^\`\`\`/{/^\`\`\`/!p}" /test/guest/operating.md >"$1"
 	[ -s "$1" ]
 }
 

@@ -29,8 +29,10 @@ check_removal()
 	check "uninstall refuses while channels are in use" \
 		fails_with /dev/mea/jobs make -C $clone uninstall
 	check "and changes nothing" says installed dkms status mea-channel
-	check "their messages are still there" prints kept mea recv jobs --drain
-	check "the names go" mea rm jobs logs
-	check "uninstall" make -C $clone uninstall
+	check "forced, it says so" says 'stays loaded' make -C $clone uninstall FORCE=1
+	check "and removes the files" test ! -e /usr/local/bin/mea
+	check "the messages are still there" prints kept $clone/build/mea recv jobs --drain
+	check "the names go" $clone/build/mea rm jobs logs
+	check "uninstall then unloads" make -C $clone uninstall
 	rm -r $clone
 }
