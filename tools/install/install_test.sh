@@ -27,14 +27,15 @@ pc()
 		PKG_CONFIG_LIBDIR=$scratch/sysroot$prefix/lib/pkgconfig pkg-config "$@" mea
 }
 
-# program [OPTION...]: build and run one that has every header.
+# program [OPTION...]: build and run one that has every public header.
 program()
 {
 	local flags
 
 	read -ra flags < <(pc --cflags --libs) || return
 	{
-		find "$stage$prefix/include" -name '*.h' -printf '#include <%P>\n'
+		find "$stage$prefix/include" -name '*.h' ! -name '*_inline.h' \
+			-printf '#include <%P>\n'
 		echo '#include <stdio.h>'
 		echo 'int main(void) { puts(mea_version()); }'
 	} | cc -Wall -Werror -x c -o "$scratch/program" - "${flags[@]}" "$@" &&
