@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Endpoints as files: making them, and read, write and poll */
+#include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/mount.h>
-#include <linux/pseudo_fs.h>
 #include <linux/sched/signal.h>
 
 #include "args.h"
@@ -15,11 +15,12 @@
 #include "transfer.h"
 #include "wait.h"
 
-#define MEA_FS_MAGIC	0x6d656163	/* "meac" */
-
 /*
  * Endpoints that come from an ioctl share this inode. It is not the kernel's
  * anonymous one because that has no file type, and runtimes refuse such an fd.
+ *
+ * It is on the same filesystem, though. An O_PATH file holds its mount but not
+ * this module, so a filesystem of our own could outlive its code.
  */
 static struct vfsmount *mea_mount;
 static struct inode *mea_inode;
@@ -201,27 +202,19 @@ void mea_fd_abort(struct mea_new_fd *new)
 	put_unused_fd(new->fd);
 }
 
-static int mea_fs_init_context(struct fs_context *fc)
-{
-	return init_pseudo(fc, MEA_FS_MAGIC) ? 0 : -ENOMEM;
-}
-
-/* No owner: the module's own mount would keep it loaded for ever. */
-static struct file_system_type mea_fs_type = {
-	.name = "mea-channel",
-	.init_fs_context = mea_fs_init_context,
-	.kill_sb = kill_anon_super,
-};
-
 int __init mea_file_init(void)
 {
-	mea_mount = kern_mount(&mea_fs_type);
-	if (IS_ERR(mea_mount))
-		return PTR_ERR(mea_mount);
+	/* The way to that filesystem's mount is through a file on it. */
+	struct file *probe = anon_inode_getfile("[mea-channel]", &generic_ro_fops, NULL, O_RDONLY);
+
+	if (IS_ERR(probe))
+		return PTR_ERR(probe);
+	mea_mount = mntget(probe->f_path.mnt);
+	fput(probe);
 
 	mea_inode = alloc_anon_inode(mea_mount->mnt_sb);
 	if (IS_ERR(mea_inode)) {
-		kern_unmount(mea_mount);
+		mntput(mea_mount);
 		return PTR_ERR(mea_inode);
 	}
 	mea_inode->i_mode = S_IFCHR | 0600;
@@ -231,5 +224,5 @@ int __init mea_file_init(void)
 void mea_file_exit(void)
 {
 	iput(mea_inode);
-	kern_unmount(mea_mount);
+	mntput(mea_mount);
 }
