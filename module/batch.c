@@ -26,7 +26,6 @@
  * @count: how many messages to move
  * @done: how many have moved
  * @receivers: how many there were when the last was sent
- * @group: a copy of the descriptors from @done on
  */
 struct mea_batch {
 	struct mea_call call;
@@ -37,7 +36,6 @@ struct mea_batch {
 	u32 count;
 	u32 done;
 	u32 receivers;
-	struct mea_msg group[MEA_GROUP_COUNT];
 };
 
 /* From the caller's time namespace to the host's clock, never giving 0 */
@@ -78,14 +76,14 @@ static int mea_batch_init(struct mea_batch *batch, struct mea_endpoint *ep,
 	return 0;
 }
 
-/* Returns the length of the next group. Extras need the lock dropped for each. */
-static int mea_batch_fetch(struct mea_batch *batch)
+/* Copies the next @group and returns its length. Extras need the lock dropped for each. */
+static int mea_batch_fetch(struct mea_batch *batch, struct mea_msg *group)
 {
 	size_t count = min_t(u32, batch->count - batch->done,
 			     batch->extras ? 1 : MEA_GROUP_COUNT);
 	size_t bytes = count * sizeof(struct mea_msg);
 
-	bytes -= copy_from_user(batch->group, batch->msgs + batch->done, bytes);
+	bytes -= copy_from_user(group, batch->msgs + batch->done, bytes);
 	return bytes < sizeof(struct mea_msg) ? -EFAULT : bytes / sizeof(struct mea_msg);
 }
 
@@ -100,7 +98,7 @@ static void mea_msg_import(struct iov_iter *iter, int direction,
 	iov_iter_ubuf(iter, direction, u64_to_user_ptr(msg->data), msg->size);
 }
 
-static int mea_batch_send_group(struct mea_batch *batch, int count)
+static int mea_batch_send_group(struct mea_batch *batch, struct mea_msg *group, int count)
 {
 	struct mea_call *call = &batch->call;
 	struct mea_channel *ch = call->ep->ch;
@@ -109,11 +107,11 @@ static int mea_batch_send_group(struct mea_batch *batch, int count)
 
 	mea_lock(ch);
 	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
-		mea_msg_import(&batch->iter, ITER_SOURCE, &batch->group[i]);
+		mea_msg_import(&batch->iter, ITER_SOURCE, &group[i]);
 		err = mea_send(call);
 		if (err)
 			break;
-		batch->group[i].seq = call->seq;
+		group[i].seq = call->seq;
 		batch->receivers = ch->receivers.endpoints;
 		bytes += call->len;
 		call->flags |= MEA_CALL_NONBLOCK;
@@ -121,26 +119,27 @@ static int mea_batch_send_group(struct mea_batch *batch, int count)
 	mea_unlock(ch);
 
 	/* These have been sent even if their numbers cannot be stored. */
-	if (copy_to_user(batch->msgs + batch->done, batch->group, i * sizeof(struct mea_msg)))
+	if (copy_to_user(batch->msgs + batch->done, group, i * sizeof(struct mea_msg)))
 		err = -EFAULT;
 	batch->done += i;
 	return err;
 }
 
-static int mea_batch_send_all(struct mea_batch *batch)
+static noinline_for_stack int mea_batch_send_all(struct mea_batch *batch)
 {
+	struct mea_msg group[MEA_GROUP_COUNT];
 	struct mea_channel *ch = batch->call.ep->ch;
 	int count, err = 0;
 
 	while (!err && batch->done < batch->count) {
-		count = mea_batch_fetch(batch);
+		count = mea_batch_fetch(batch, group);
 		if (count < 0)
 			return count;
 
 		if (batch->extras)
 			err = mea_attachments_import(&batch->call, mea_batch_extra(batch));
 		if (!err)
-			err = mea_batch_send_group(batch, count);
+			err = mea_batch_send_group(batch, group, count);
 		if (batch->extras)
 			mea_extras_clear(&batch->ext.extras, &ch->pool);
 	}
@@ -170,11 +169,6 @@ static noinline_for_stack int mea_batch_send_evicting(struct mea_batch *batch,
 static int mea_send_flags(struct mea_endpoint *ep, const struct mea_send_args *args)
 {
 	u32 special = args->flags & ~MEA_SEND_NONBLOCK;
-
-	BUILD_BUG_ON(MEA_SEND_NONBLOCK != MEA_CALL_NONBLOCK ||
-		     MEA_SEND_DROP_OLDEST != MEA_CALL_DROP_OLDEST ||
-		     MEA_SEND_DROP_NEWEST != MEA_CALL_DROP_NEWEST ||
-		     MEA_SEND_OFFER != MEA_CALL_OFFER);
 
 	if (args->evicted && !(special & MEA_CALL_FORCED))
 		return -EINVAL;
@@ -223,7 +217,7 @@ int mea_batch_send(struct mea_endpoint *ep, struct mea_send_args *args,
 }
 
 /* Returns what the last receive did, which is positive if there may be more. */
-static int mea_batch_recv_group(struct mea_batch *batch, int count)
+static int mea_batch_recv_group(struct mea_batch *batch, struct mea_msg *group, int count)
 {
 	struct mea_call *call = &batch->call;
 	struct mea_channel *ch = call->ep->ch;
@@ -232,7 +226,7 @@ static int mea_batch_recv_group(struct mea_batch *batch, int count)
 
 	mea_lock(ch);
 	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
-		mea_msg_import(&batch->iter, ITER_DEST, &batch->group[i]);
+		mea_msg_import(&batch->iter, ITER_DEST, &group[i]);
 		batch->ext.report = batch->msgs + batch->done;
 		ret = mea_recv(call);
 		if (ret <= 0)
@@ -248,6 +242,7 @@ static int mea_batch_recv_group(struct mea_batch *batch, int count)
 int mea_batch_recv(struct mea_endpoint *ep, const struct mea_recv_args *args,
 		   unsigned int flags)
 {
+	struct mea_msg group[MEA_GROUP_COUNT];
 	struct mea_batch batch;
 	int ret;
 
@@ -269,9 +264,9 @@ int mea_batch_recv(struct mea_endpoint *ep, const struct mea_recv_args *args,
 	do {
 		if (batch.extras)
 			batch.ext.report_extra = mea_batch_extra(&batch);
-		ret = mea_batch_fetch(&batch);
+		ret = mea_batch_fetch(&batch, group);
 		if (ret > 0)
-			ret = mea_batch_recv_group(&batch, ret);
+			ret = mea_batch_recv_group(&batch, group, ret);
 		if (batch.ext.extras.nr_files) {
 			mea_attachments_install(&batch.ext.extras, batch.ext.report_extra);
 			mea_extras_clear(&batch.ext.extras, &ep->ch->pool);

@@ -5,6 +5,7 @@
 
 #include "args.h"
 #include "call.h"
+#include "compat.h"
 
 int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t credit)
 {
@@ -121,6 +122,18 @@ int __mea_call_deliver(struct mea_call *call, struct mea_message *msg)
 	if (ext && ext->report_extra && msg->extras && !(call->flags & MEA_CALL_PEEK))
 		mea_extras_move_files(&ext->extras, msg->extras);
 	return msg->len;
+}
+
+/* Makes a forced SEND read its message from a copy, which cannot fault or change. */
+int mea_call_leave_buffer(struct mea_call *call)
+{
+	int err = mea_call_stage_parcel(call);
+
+	if (err)
+		return err;
+	call->ext->staged = (struct kvec){ call->parcel->data, call->len };
+	iov_iter_kvec(call->iter, ITER_SOURCE, &call->ext->staged, 1, call->len);
+	return 0;
 }
 
 /* Copies @msg, which a forced send is about to evict, to a caller who wants it. */

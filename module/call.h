@@ -15,10 +15,10 @@
  */
 #define MEA_EPREPARE	ERESTARTNOINTR
 
-#define MEA_CALL_NONBLOCK	BIT(0)
-#define MEA_CALL_DROP_OLDEST	BIT(1)
-#define MEA_CALL_DROP_NEWEST	BIT(2)
-#define MEA_CALL_OFFER		BIT(3)
+#define MEA_CALL_NONBLOCK	MEA_SEND_NONBLOCK
+#define MEA_CALL_DROP_OLDEST	MEA_SEND_DROP_OLDEST
+#define MEA_CALL_DROP_NEWEST	MEA_SEND_DROP_NEWEST
+#define MEA_CALL_OFFER		MEA_SEND_OFFER
 #define MEA_CALL_PEEK		BIT(4)
 #define MEA_CALL_READ		BIT(5)	/* read(), as opposed to RECV */
 #define MEA_CALL_REST		BIT(6)	/* it read from a partial message */
@@ -45,6 +45,7 @@ enum mea_need {
  * @extras: attachments that are to be sent or have been received, and the
  *	credentials of a message that was written earlier than it is sent
  * @fds_owed: how many of the attachments to be sent are beyond the quota
+ * @staged: the call's parcel as its buffer, after mea_call_leave_buffer()
  * @evicted: the call that receives what a forced send evicts, or NULL
  */
 struct mea_call_ext {
@@ -54,6 +55,7 @@ struct mea_call_ext {
 	u32 extra_size;
 	struct mea_extras extras;
 	u32 fds_owed;
+	struct kvec staged;
 	struct mea_call *evicted;
 };
 
@@ -94,6 +96,7 @@ struct mea_call {
 int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t credit);
 int __mea_call_deliver(struct mea_call *call, struct mea_message *msg);
 int mea_call_report_lag(struct mea_call *call);
+int mea_call_leave_buffer(struct mea_call *call);
 int mea_call_hand_back(struct mea_call *call, struct mea_message *msg);
 int mea_call_keep(struct mea_call *call, struct mea_message *msg);
 void mea_call_seal(struct mea_call *call, struct mea_extras *extras);

@@ -39,6 +39,8 @@ static int mea_channel_configure(struct mea_channel *ch)
 	    config->max_bytes < mea_cost(mea_channel_overhead(ch), config->max_size))
 		return -EINVAL;
 
+	atomic_long_set(&ch->pool.private_room,
+			clamp_t(u64, config->max_bytes, MEA_DEFAULT_MAX_BYTES, LONG_MAX));
 	ch->min_size = config->options & MEA_OPT_FIXED_SIZE ? config->max_size : 1;
 	return 0;
 }
@@ -99,6 +101,8 @@ static void mea_channel_release(struct kref *ref)
 {
 	struct mea_channel *ch = container_of(ref, struct mea_channel, ref);
 
+	if (ch->backstop_used)
+		cancel_delayed_work_sync(&ch->backstop);
 	ch->ops->clear(ch);
 	mea_pool_free_garbage(mea_pool_take_garbage(&ch->pool));
 	WARN_ON_ONCE(atomic_long_read(&ch->pool.charged));

@@ -6,6 +6,7 @@
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 #include <uapi/mea_channel.h>
 
 #include "store/pool.h"
@@ -72,6 +73,8 @@ struct mea_side {
  * @handles: those on neither
  * @nr_due_tasks: the length of @due_tasks
  * @due_tasks: referenced tasks to wake after the unlock
+ * @backstop: makes an owed wake-up if the call that owes it is held up
+ * @backstop_used: @backstop has been initialised
  * @path: the node's, below /dev, while the channel is NAMED
  * @id: constant
  * @ref: one for each endpoint and handle, and one for the name
@@ -94,6 +97,8 @@ struct mea_channel {
 	struct mea_side handles;
 	unsigned int nr_due_tasks;
 	struct task_struct *due_tasks[MEA_DEFERRED_WAKEUPS];
+	struct delayed_work backstop;
+	bool backstop_used;
 	const char *path;
 	u64 id;
 	struct kref ref;

@@ -38,10 +38,11 @@ static inline struct iovec mea_iter_segment(const struct iov_iter *iter)
 /* The device that ->devnode() is given became const. */
 typedef char *(*mea_const_devnode_fn)(const struct device *, umode_t *,
 				      kuid_t *, kgid_t *);
+#define MEA_DEVNODE_CONST						\
+	__same_type(((const struct device_type *)NULL)->devnode, mea_const_devnode_fn)
 #define mea_devnode_device						\
-	typeof(*_Generic(((struct device_type *)NULL)->devnode,		\
-			 mea_const_devnode_fn : (const struct device *)NULL, \
-			 default : (struct device *)NULL))
+	typeof(*__builtin_choose_expr(MEA_DEVNODE_CONST, (const struct device *)NULL, \
+				      (struct device *)NULL))
 
 /* receive_fd() learned to store the number before it installs the file. */
 typedef int (*mea_receive_fd_fn)(struct file *, int __user *, unsigned int);

@@ -48,8 +48,8 @@ static int mea_lines_append(struct mea_channel *ch, struct mea_parcel **linep,
 		return -EMSGSIZE;
 
 	if (!line || total > line->size) {
-		line = mea_parcel_alloc(&ch->pool,
-					min_t(size_t, 2 * total, ch->config.max_size), false);
+		line = mea_parcel_alloc(&ch->pool, min_t(size_t, 2 * total, ch->config.max_size),
+					MEA_PARCEL_PRIVATE);
 		if (IS_ERR(line))
 			return PTR_ERR(line);
 		if (old) {

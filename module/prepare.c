@@ -45,11 +45,11 @@ static int mea_prepare_dest(const struct mea_call *call)
 	return iov_iter_zero(len, &to) == len ? 0 : -EFAULT;
 }
 
-static int mea_prepare_parcel(struct mea_call *call, bool overdraw)
+static int mea_prepare_parcel(struct mea_call *call, unsigned int flags)
 {
 	struct mea_parcel *parcel;
 
-	parcel = mea_parcel_alloc(&call->ep->ch->pool, call->len, overdraw);
+	parcel = mea_parcel_alloc(&call->ep->ch->pool, call->len, flags);
 	if (IS_ERR(parcel))
 		return PTR_ERR(parcel);
 	call->parcel = parcel;
@@ -61,8 +61,9 @@ static int mea_prepare_staged(struct mea_call *call)
 	struct iov_iter from = *call->iter;
 	int err;
 
-	/* What replaces the newest message is staged only for a moment. */
-	err = mea_prepare_parcel(call, call->flags & MEA_CALL_DROP_NEWEST);
+	/* A message that is bound for a FIFO is a replacement, staged for a moment. */
+	err = mea_prepare_parcel(call, call->ep->ch->pool.fifo ? MEA_PARCEL_OVERDRAW :
+								 MEA_PARCEL_PRIVATE);
 	if (err)
 		return err;
 	if (copy_from_iter(call->parcel->data, call->len, &from) != call->len)
@@ -80,7 +81,9 @@ static int mea_prepare_unlocked(struct mea_call *call, struct mea_chunk **chunks
 	case MEA_NEED_STAGED:
 		return mea_prepare_staged(call);
 	case MEA_NEED_PARCEL:
-		return mea_prepare_parcel(call, true);
+		/* read() keeps the rest for itself; RECV keeps a message in flight. */
+		return mea_prepare_parcel(call, MEA_PARCEL_OVERDRAW |
+					  (call->flags & MEA_CALL_READ ? MEA_PARCEL_PRIVATE : 0));
 	case MEA_NEED_EVICTED_PAGES:
 		return mea_prepare_dest(call->ext->evicted);
 	case MEA_NEED_PAGES:

@@ -16,7 +16,7 @@
 
 struct mea_user {
 	struct hlist_node link;		/* mea_users_lock */
-	refcount_t refs;
+	unsigned long refs;		/* likewise */
 	kuid_t uid;
 	atomic_long_t used[MEA_NR_RESOURCES];
 };
@@ -72,7 +72,7 @@ static struct mea_user *mea_user_find(kuid_t uid, struct mea_user *fresh)
 			break;
 	}
 	if (user)
-		refcount_inc(&user->refs);
+		user->refs++;
 	else if (fresh)
 		hash_add(mea_users, &fresh->link, __kuid_val(uid));
 	spin_unlock(&mea_users_lock);
@@ -96,7 +96,7 @@ struct mea_user *mea_user_get_current(void)
 	if (!fresh)
 		return ERR_PTR(-ENOMEM);
 	fresh->uid = uid;
-	refcount_set(&fresh->refs, 1);
+	fresh->refs = 1;
 
 	user = mea_user_find(uid, fresh);
 	if (user != fresh)
@@ -107,11 +107,18 @@ struct mea_user *mea_user_get_current(void)
 void mea_user_put(struct mea_user *user)
 {
 	int resource;
+	bool last;
 
-	if (!user || !refcount_dec_and_lock(&user->refs, &mea_users_lock))
+	if (!user)
 		return;
-	hash_del(&user->link);
+
+	spin_lock(&mea_users_lock);
+	last = !--user->refs;
+	if (last)
+		hash_del(&user->link);
 	spin_unlock(&mea_users_lock);
+	if (!last)
+		return;
 
 	for (resource = 0; resource < MEA_NR_RESOURCES; resource++)
 		WARN_ON_ONCE(atomic_long_read(&user->used[resource]));
@@ -154,6 +161,14 @@ bool mea_quota_overdraw(struct mea_user *user, enum mea_resource resource,
 
 	return !user || mea_quota_add(&user->used[resource], amount,
 				      limit + max(limit, amount));
+}
+
+/* For a charge that only takes the place of one just refunded */
+void mea_quota_force(struct mea_user *user, enum mea_resource resource,
+		     unsigned long amount)
+{
+	if (user)
+		atomic_long_add(amount, &user->used[resource]);
 }
 
 void mea_quota_refund(struct mea_user *user, enum mea_resource resource,

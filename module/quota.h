@@ -26,6 +26,8 @@ bool mea_quota_charge(struct mea_user *user, enum mea_resource resource,
 		      unsigned long amount);
 bool mea_quota_overdraw(struct mea_user *user, enum mea_resource resource,
 			unsigned long amount);
+void mea_quota_force(struct mea_user *user, enum mea_resource resource,
+		     unsigned long amount);
 void mea_quota_refund(struct mea_user *user, enum mea_resource resource,
 		      unsigned long amount);
 

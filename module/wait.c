@@ -6,6 +6,9 @@
 #include "prepare.h"
 #include "wait.h"
 
+/* How long the others wait for a woken call to touch its buffer, in jiffies */
+#define MEA_TOUCH_PATIENCE	(HZ / 4)
+
 static void mea_waiter_enqueue(struct mea_side *side, struct mea_waiter *waiter)
 {
 	struct list_head *before = &side->sleepers;
@@ -106,17 +109,22 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 	return err;
 }
 
+/* A multicast's receivers are all woken together, and owe each other nothing. */
+static bool mea_wakes_one(const struct mea_endpoint *ep)
+{
+	return ep->role == MEA_ROLE_SENDER || !ep->ch->ops->multicast;
+}
+
 /* If there is a message or room that @ep is not going to use, wakes the next. */
 void mea_pass_wakeup_on(struct mea_endpoint *ep)
 {
 	struct mea_channel *ch = ep->ch;
 
-	if (!mea_side_waits(ep->side))
-		return;
-	/* A multicast's receivers were all woken. */
-	if (ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) :
-	    !ch->ops->multicast && ch->ops->can_recv(ep))
+	if (mea_side_waits(ep->side) && mea_wakes_one(ep) &&
+	    (ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) : ch->ops->can_recv(ep)))
 		mea_wake_next(ch, ep->side);
+	else
+		ep->side->owed = false;
 }
 
 /*
@@ -127,14 +135,18 @@ void mea_pass_wakeup_on(struct mea_endpoint *ep)
 static int mea_wait_prepare(struct mea_call *call, struct mea_waiter *waiter,
 			    bool *touched)
 {
-	if (waiter->woken && mea_prepare_may_stall(call)) {
+	struct mea_endpoint *ep = call->ep;
+
+	if (waiter->woken && mea_prepare_may_stall(call) && mea_wakes_one(ep)) {
 		if (!*touched && call->need == MEA_NEED_PAGES) {
 			*touched = true;
+			/* Even this can wait, for mmap_lock or for readahead. */
+			mea_wake_owe(ep->ch, ep->side, MEA_TOUCH_PATIENCE);
 			mea_prepare_pages_nowait(call);
 			return 0;
 		}
 		waiter->woken = false;
-		mea_pass_wakeup_on(call->ep);
+		mea_pass_wakeup_on(ep);
 	}
 	return mea_prepare(call);
 }

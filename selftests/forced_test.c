@@ -165,4 +165,23 @@ TEST(the_drop_oldest_option_needs_no_right_and_leaves_a_gap)
 	ASSERT_TOTALS(rx, 10, 1, 7);
 }
 
+/* After a fork the buffer can be read but faults when it is written. */
+TEST(the_victim_may_go_to_the_buffer_that_is_being_sent)
+{
+	struct number *number = aligned_alloc(getpagesize(), getpagesize());
+	struct mea_msg msg = { .data = ptr(number), .size = NUMBER_SIZE }, evicted = msg;
+	struct mea_send_args args = { .msgs = ptr(&msg), .count = 1, .evicted = ptr(&evicted) };
+
+	for (args.flags = OLDEST; args.flags <= NEWEST; args.flags <<= 1) {
+		struct pair p = CHANNEL(MPMC, 1);
+
+		ASSERT_EQ(0, put(p.tx, 5));
+		*number = NUMBER(6);
+		ASSERT_EQ(0, join(SPAWN(ALL_FDS, 0)));
+		ASSERT_EQ(1, call(p.tx, MEA_IOC_SEND, &args));
+		ASSERT_EQ(5, number_in(&evicted));
+		ASSERT_EQ(6, get(p.rx));
+	}
+}
+
 TEST_MAIN

@@ -130,6 +130,46 @@ TEST(at_the_quota_a_replacement_is_charged_net_of_what_it_frees)
 	}
 }
 
+TEST(what_replaces_a_returned_message_is_charged_in_its_place)
+{
+	struct mea_msg msg = { .data = ptr(shared_memory(64 * KIB)), .size = 64 * KIB };
+	struct pair p;
+
+	become_limited_alice();
+	p = CHANNEL(MPMC, 1, .options = MEA_OPT_ACK);
+	ASSERT_EQ(1, send_batch(p.tx, &msg, 1, 0));
+	ASSERT_EQ(1, recv_batch(p.rx, &msg, 1, 0));
+	ASSERT_EQ(1, settle(p.rx, 0, MEA_ACK_RETURN));
+	exhaust(CHANNEL(MPMC, UNBOUNDED).tx, BLOCK_SIZE);
+
+	ASSERT_EQ(1, send_batch(p.tx, &msg, 1, MEA_SEND_DROP_OLDEST));
+	ASSERT_GE(stat_of(p.tx).memory, stat_of(p.tx).bytes);
+	ASSERT_LE(info().used_bytes, QUOTA);
+}
+
+TEST(readers_cannot_use_up_the_creators_quota_with_rests)
+{
+	struct pair p;
+	int rx, last = -1;
+	char byte;
+
+	become(ALICE);
+	p = CHANNEL(WATCH, 1, .max_size = MIB);
+	ASSERT_EQ(MIB, put_bytes(p.tx, MIB));
+	for (int i = 0; i < 100; i++) {
+		rx = must(subscribe(p.rx));
+		set(rx, MEA_SET_STREAM, true);
+		if (read(rx, &byte, 1) != 1)
+			break;
+		last = rx;
+	}
+	ASSERT_EQ(-ENOBUFS, sys(read(rx, &byte, 1)));
+	ASSERT_LT(info().used_bytes, 66 * MIB);
+
+	close(last);
+	ASSERT_EQ(1, read(rx, &byte, 1));
+}
+
 TEST(overflow_evicts_to_stay_within_the_quota)
 {
 	struct pair p;

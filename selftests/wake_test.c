@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who is woken, in which order, and what happens to a wake-up that goes unused. */
+#include <sched.h>
+
 #include "support/test.h"
 
 #define CROWD	3
@@ -289,6 +291,35 @@ TEST(a_spinning_call_still_sleeps_times_out_and_takes_signals)
 	pid = await_sleep(BLOCK(p.tx, put_range(p.tx, 1, 200)));
 	ASSERT_EQ(0, get_range(p.rx, 1, 200));
 	ASSERT_EQ(0, join(pid));
+}
+
+static void move_to_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	must(sys(sched_setaffinity(0, sizeof(cpus), &cpus)));
+}
+
+TEST(a_woken_receiver_that_cannot_run_does_not_hold_up_the_next)
+{
+	struct pair p = CHANNEL(MPMC, 8);
+	pid_t starved, next;
+
+	move_to_cpu(0);
+	starved = await_sleep(BLOCK(p.rx, get(p.rx)));
+	move_to_cpu(1);
+	next = await_sleep(BLOCK(p.rx, get(p.rx)));
+	move_to_cpu(0);
+	outrank_children();
+
+	/* This never sleeps, so the first runs only once the kernel throttles it. */
+	ASSERT_EQ(0, put_range(p.tx, 1, 2));
+	while (!stat_of(p.tx).received)
+		;
+	ASSERT_EQ(1, join(next));
+	ASSERT_EQ(2, join(starved));
 }
 
 TEST_MAIN

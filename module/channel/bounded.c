@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bounded queues: when one is full a send waits, or else evicts */
 #include "channel/queue.h"
-#include "compat.h"
 
 static int mea_bounded_init(struct mea_channel *ch)
 {
@@ -41,6 +40,10 @@ static int mea_bounded_replace_oldest(struct mea_queue *queue, struct mea_call *
 	mea_queue_oldest(queue, &victim);
 	if (!mea_bounded_repays_fds(call, &victim))
 		return -EDQUOT;
+	/* The victim may go to the same buffer, and a retry would then send that. */
+	err = call->ext && call->ext->evicted ? mea_call_leave_buffer(call) : 0;
+	if (err)
+		return err;
 	err = mea_call_stage(call, &queue->fifo, mea_fifo_cost(&queue->fifo, victim.len));
 	if (err)
 		return err;
@@ -66,8 +69,6 @@ static int mea_bounded_replace_newest(struct mea_queue *queue, struct mea_call *
 {
 	struct mea_fifo *fifo = &queue->fifo;
 	struct mea_message victim;
-	struct iov_iter from;
-	struct kvec vec;
 	size_t credit;
 	int err;
 
@@ -83,7 +84,7 @@ static int mea_bounded_replace_newest(struct mea_queue *queue, struct mea_call *
 	    queue->ch.config.max_bytes)
 		return -ENOBUFS;
 
-	err = mea_call_stage_parcel(call) ?: mea_call_reserve(call, fifo, credit) ?:
+	err = mea_call_leave_buffer(call) ?: mea_call_reserve(call, fifo, credit) ?:
 	      mea_call_hand_back(call, &victim);
 	if (err)
 		return err;
@@ -94,9 +95,7 @@ static int mea_bounded_replace_newest(struct mea_queue *queue, struct mea_call *
 		mea_fifo_unpush(fifo);
 	mea_bounded_count_evicted(call);
 
-	vec = (struct kvec){ call->parcel->data, call->len };
-	iov_iter_kvec(&from, ITER_SOURCE, &vec, 1, call->len);
-	mea_fifo_stage(fifo, &from, call->len);
+	mea_fifo_stage(fifo, call->iter, call->len);
 	mea_queue_commit(queue, call);
 	return 0;
 }
@@ -117,11 +116,14 @@ static noinline int mea_bounded_send_full(struct mea_queue *queue, struct mea_ca
 		err = mea_bounded_replace_newest(queue, call);
 	else
 		err = mea_bounded_replace_oldest(queue, call);
+	if (err)
+		return err;
 
+	mea_fifo_redeem(&queue->fifo);
 	/* A short message in the place of a long one leaves room. */
-	if (!err && !mea_queue_full(queue))
+	if (!mea_queue_full(queue))
 		mea_wake_sender(&queue->ch, true);
-	return err;
+	return 0;
 }
 
 static int mea_bounded_try_send(struct mea_call *call)

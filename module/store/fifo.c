@@ -197,6 +197,15 @@ int mea_fifo_reserve(struct mea_fifo *fifo, u32 len, size_t credit,
 	return 0;
 }
 
+/* After a credit that came from outside the FIFO, pays for what it has gained. */
+void mea_fifo_redeem(struct mea_fifo *fifo)
+{
+	if (fifo->bytes > fifo->charged) {
+		mea_pool_force(fifo->pool, fifo->bytes - fifo->charged);
+		fifo->charged = fifo->bytes;
+	}
+}
+
 /* Without the lock. Returns all the chunks of @refill as a list, or NULL. */
 struct mea_chunk *mea_refill_alloc(const struct mea_refill *refill)
 {

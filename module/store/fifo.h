@@ -69,6 +69,7 @@ void mea_fifo_clear(struct mea_fifo *fifo);
 
 int mea_fifo_reserve(struct mea_fifo *fifo, u32 len, size_t credit,
 		     struct mea_refill *refill);
+void mea_fifo_redeem(struct mea_fifo *fifo);
 struct mea_chunk *mea_refill_alloc(const struct mea_refill *refill);
 void mea_fifo_refill(struct mea_fifo *fifo, const struct mea_refill *refill,
 		     struct mea_chunk *chunks);

@@ -5,26 +5,52 @@
 #include "compat.h"
 #include "store/parcel.h"
 
+/* What the allocator will really take */
 static size_t mea_parcel_bytes(u32 size)
 {
-	return sizeof(struct mea_parcel) + size;
+	return kmalloc_size_roundup(sizeof(struct mea_parcel) + size);
 }
 
-struct mea_parcel *mea_parcel_alloc(struct mea_pool *pool, u32 size, bool overdraw)
+static int mea_parcel_charge(struct mea_pool *pool, size_t bytes, unsigned int flags)
+{
+	long private = flags & MEA_PARCEL_PRIVATE ? bytes : 0;
+	int err = 0;
+
+	if (private && atomic_long_sub_return(private, &pool->private_room) < 0)
+		err = -ENOBUFS;
+	else if (flags & MEA_PARCEL_OVERDRAW ? !mea_pool_overdraw(pool, bytes) :
+					       !mea_pool_charge(pool, bytes))
+		err = -EDQUOT;
+
+	if (err)
+		atomic_long_add(private, &pool->private_room);
+	return err;
+}
+
+static void mea_parcel_refund(struct mea_pool *pool, size_t bytes, unsigned int flags)
+{
+	if (flags & MEA_PARCEL_PRIVATE)
+		atomic_long_add(bytes, &pool->private_room);
+	mea_pool_refund(pool, bytes);
+}
+
+struct mea_parcel *mea_parcel_alloc(struct mea_pool *pool, u32 size, unsigned int flags)
 {
 	size_t bytes = mea_parcel_bytes(size);
 	struct mea_parcel *parcel;
+	int err;
 
-	if (overdraw ? !mea_pool_overdraw(pool, bytes) : !mea_pool_charge(pool, bytes))
-		return ERR_PTR(-EDQUOT);
+	err = mea_parcel_charge(pool, bytes, flags);
+	if (err)
+		return ERR_PTR(err);
 
-	parcel = kvmalloc(bytes, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	parcel = kvmalloc(sizeof(*parcel) + size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!parcel) {
-		mea_pool_refund(pool, bytes);
+		mea_parcel_refund(pool, bytes, flags);
 		return ERR_PTR(-ENOMEM);
 	}
 
-	*parcel = (struct mea_parcel){ .refs = 1, .size = size };
+	*parcel = (struct mea_parcel){ .refs = 1, .flags = flags, .size = size };
 	INIT_LIST_HEAD(&parcel->link);
 	return parcel;
 }
@@ -35,7 +61,7 @@ void mea_parcel_put(struct mea_pool *pool, struct mea_parcel *parcel)
 		return;
 
 	mea_extras_clear(&parcel->extras, pool);
-	mea_pool_refund(pool, mea_parcel_bytes(parcel->size));
+	mea_parcel_refund(pool, mea_parcel_bytes(parcel->size), parcel->flags);
 	mea_pool_discard(pool, &parcel->garbage);
 }
 

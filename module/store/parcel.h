@@ -8,6 +8,15 @@
 #include "store/extras.h"
 #include "store/message.h"
 
+/* See mea_quota_overdraw(). */
+#define MEA_PARCEL_OVERDRAW	BIT(0)
+/*
+ * It is one endpoint's, and max_bytes does not count it. Such parcels have a
+ * limit of their own, or whoever may open a channel could use up its creator's
+ * whole quota, and so starve that user's other channels.
+ */
+#define MEA_PARCEL_PRIVATE	BIT(1)
+
 /**
  * struct mea_parcel - guarded by its channel's lock once it is shared
  * @garbage: for mea_pool_discard()
@@ -15,6 +24,7 @@
  * @node: on a shelf
  * @sender: the blocked call that is waiting for it to be taken, or NULL
  * @refs: references
+ * @flags: the MEA_PARCEL_* that it was allocated with
  * @size: room in @data
  * @len: the message's length
  * @deliveries: how often it has been received
@@ -32,6 +42,7 @@ struct mea_parcel {
 		struct rb_node node;
 	};
 	unsigned int refs;
+	unsigned int flags;
 	u32 size;
 	u32 len;
 	u32 deliveries;
@@ -40,8 +51,8 @@ struct mea_parcel {
 	u8 data[];
 };
 
-/* Without the lock. For @overdraw see mea_quota_overdraw(). */
-struct mea_parcel *mea_parcel_alloc(struct mea_pool *pool, u32 size, bool overdraw);
+/* Without the lock */
+struct mea_parcel *mea_parcel_alloc(struct mea_pool *pool, u32 size, unsigned int flags);
 
 /* With the lock */
 void mea_parcel_put(struct mea_pool *pool, struct mea_parcel *parcel);

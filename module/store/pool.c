@@ -21,6 +21,12 @@ bool mea_pool_overdraw(struct mea_pool *pool, size_t bytes)
 	return true;
 }
 
+void mea_pool_force(struct mea_pool *pool, size_t bytes)
+{
+	mea_quota_force(pool->user, MEA_BYTES, bytes);
+	atomic_long_add(bytes, &pool->charged);
+}
+
 void mea_pool_refund(struct mea_pool *pool, size_t bytes)
 {
 	atomic_long_sub(bytes, &pool->charged);

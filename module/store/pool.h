@@ -12,6 +12,7 @@
  * struct mea_pool - the account that a channel's stores draw on
  * @user: the channel's creator
  * @charged: bytes charged to @user, or that would be if @user is exempt
+ * @private_room: what is left for private parcels; see parcel.h
  * @fifo: the channel's FIFO, if it has one
  * @blocked: senders that are blocked, and so will use room as soon as it is free
  * @garbage: allocations to free once the channel's lock, which guards this
@@ -20,6 +21,7 @@
 struct mea_pool {
 	struct mea_user *user;
 	atomic_long_t charged;
+	atomic_long_t private_room;
 	struct mea_fifo *fifo;
 	unsigned int blocked;
 	struct llist_head garbage;
@@ -27,6 +29,7 @@ struct mea_pool {
 
 bool mea_pool_charge(struct mea_pool *pool, size_t bytes);
 bool mea_pool_overdraw(struct mea_pool *pool, size_t bytes);
+void mea_pool_force(struct mea_pool *pool, size_t bytes);
 void mea_pool_refund(struct mea_pool *pool, size_t bytes);
 
 /* @node is the first member of an allocation from kvmalloc(). */

@@ -49,7 +49,13 @@ void mea_test_close(struct kunit *test, struct mea_endpoint *ep)
 static struct mea_test_result mea_test_call(struct mea_endpoint *ep, struct iov_iter *iter,
 					    unsigned int flags)
 {
-	struct mea_call call = { .ep = ep, .iter = iter, .flags = flags | MEA_CALL_NONBLOCK };
+	struct mea_call_ext ext = {};
+	struct mea_call call = {
+		.ep = ep,
+		.iter = iter,
+		.flags = flags | MEA_CALL_NONBLOCK,
+		.ext = flags & MEA_CALL_FORCED ? &ext : NULL,
+	};
 	int ret;
 
 	mea_lock(ep->ch);
