@@ -92,6 +92,9 @@ static void mea_endpoint_detach(struct mea_endpoint *ep)
 
 	trace_mea_disconnect(ch->id, ep->role, side->endpoints);
 	mea_endpoint_announce(ep);
+	/* A multicast's senders get no hang-up, but this is a disconnect too. */
+	if (ch->ops->multicast && ep->role == MEA_ROLE_RECEIVER && !side->endpoints)
+		mea_wake_all_pollers(ch, &ch->senders);
 	mea_channel_update(ch);
 }
 

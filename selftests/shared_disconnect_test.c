@@ -141,4 +141,14 @@ TEST_F(lasting, watch_peers_tells_of_the_other_side_until_stat)
 	ASSERT_EQ(0, ready(rx));
 }
 
+TEST_F(any, a_sender_gets_an_edge_when_the_last_receiver_leaves)
+{
+	int epoll = epoll_on(self->tx, EPOLLOUT | EPOLLET);
+
+	edge(epoll);
+	ASSERT_EQ(0, edge(epoll));
+	close(self->rx);
+	ASSERT_EQ(EPOLLOUT, edge(epoll) & EPOLLOUT);
+}
+
 TEST_MAIN
