@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Random sequences of calls must do to the module what they do to a model. */
 #include "model/op.h"
+#include "support/kinds.h"
 #include "support/soak.h"
 
 #define MIN_SEQUENCES	3
@@ -15,22 +16,18 @@ FIXTURE_VARIANT(model) {
 	__u32 options;		/* others are added at random */
 };
 
-#define LIKE(name, kind_, capacity_, options_)				\
-	FIXTURE_VARIANT_ADD(model, name) {				\
-		.kind = MEA_KIND_##kind_, .capacity = capacity_,	\
-		.options = options_,					\
-	}
-
-LIKE(oneshot, ONESHOT, 1, 0);
-LIKE(bounded, MPMC, DEFAULT, 0);
-LIKE(ack, MPMC, DEFAULT, MEA_OPT_ACK);
-LIKE(attachments, MPMC, DEFAULT, MEA_OPT_ATTACHMENTS);
-LIKE(unbounded, MPMC, UNBOUNDED, 0);
-LIKE(rendezvous, MPMC, RENDEZVOUS, 0);
-LIKE(overflow, BROADCAST_OVERFLOW, DEFAULT, 0);
-LIKE(backpressure, BROADCAST_BACKPRESSURE, DEFAULT, 0);
-LIKE(broadcast_unbounded, BROADCAST_UNBOUNDED, UNBOUNDED, 0);
-LIKE(watch, WATCH, 1, 0);
+ROW(model, oneshot, ONESHOT, 1);
+ROW(model, bounded, MPMC, DEFAULT);
+ROW(model, ack, MPMC, DEFAULT, .options = MEA_OPT_ACK);
+ROW(model, attachments, MPMC, DEFAULT, .options = MEA_OPT_ATTACHMENTS);
+ROW(model, unbounded, MPMC, UNBOUNDED);
+ROW(model, rendezvous, MPMC, RENDEZVOUS);
+ROW(model, overflow, BROADCAST_OVERFLOW, DEFAULT);
+ROW(model, backpressure, BROADCAST_BACKPRESSURE, DEFAULT);
+ROW(model, broadcast_unbounded, BROADCAST_UNBOUNDED, UNBOUNDED);
+ROW(model, watch, WATCH, 1);
+ROW(model, disruptor_single, DISRUPTOR_SINGLE, DEFAULT);
+ROW(model, disruptor_multi, DISRUPTOR_MULTI, DEFAULT);
 
 TEST_F(model, agrees)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Processes that race, stop and die must lose no message and no wake-up. */
 #include "stress/stress.h"
+#include "support/kinds.h"
 #include "support/soak.h"
 
 #define MIN_KILLS	10
@@ -15,23 +16,19 @@ FIXTURE_VARIANT(stress) {
 	__u32 options;
 };
 
-#define ON(name, kind_, capacity_, options_)				\
-	FIXTURE_VARIANT_ADD(stress, name) {				\
-		.kind = MEA_KIND_##kind_, .capacity = capacity_,	\
-		.options = options_,					\
-	}
-
-ON(oneshot, ONESHOT, 1, 0);
-ON(spsc, SPSC, DEFAULT, 0);
-ON(mpmc, MPMC, DEFAULT, 0);
-ON(ack, MPMC, DEFAULT, MEA_OPT_ACK);
-ON(drop_oldest, SPMC, DEFAULT, MEA_OPT_DROP_OLDEST);
-ON(unbounded, MPSC, UNBOUNDED, 0);
-ON(rendezvous, MPMC, RENDEZVOUS, 0);
-ON(overflow, BROADCAST_OVERFLOW, DEFAULT, 0);
-ON(backpressure, BROADCAST_BACKPRESSURE, DEFAULT, 0);
-ON(broadcast_unbounded, BROADCAST_UNBOUNDED, UNBOUNDED, 0);
-ON(watch, WATCH, 1, 0);
+ROW(stress, oneshot, ONESHOT, 1);
+ROW(stress, spsc, SPSC, DEFAULT);
+ROW(stress, mpmc, MPMC, DEFAULT);
+ROW(stress, ack, MPMC, DEFAULT, .options = MEA_OPT_ACK);
+ROW(stress, drop_oldest, SPMC, DEFAULT, .options = MEA_OPT_DROP_OLDEST);
+ROW(stress, unbounded, MPSC, UNBOUNDED);
+ROW(stress, rendezvous, MPMC, RENDEZVOUS);
+ROW(stress, overflow, BROADCAST_OVERFLOW, DEFAULT);
+ROW(stress, backpressure, BROADCAST_BACKPRESSURE, DEFAULT);
+ROW(stress, broadcast_unbounded, BROADCAST_UNBOUNDED, UNBOUNDED);
+ROW(stress, watch, WATCH, 1);
+ROW(stress, disruptor_single, DISRUPTOR_SINGLE, DEFAULT);
+ROW(stress, disruptor_multi, DISRUPTOR_MULTI, DEFAULT);
 
 /* A round that goes wrong ends the test itself. */
 TEST_F(stress, accounts_for_everything)

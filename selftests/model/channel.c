@@ -69,14 +69,16 @@ long config_errors(const struct mea_config *config)
 }
 
 struct channel *model_create(const struct mea_config *config, bool named,
-			     __u64 id, __u32 overhead)
+			     const struct mea_stat *chosen)
 {
 	struct channel *c = model_alloc(sizeof(*c));
 
 	configure(c, config);
 	c->named = named;
-	c->stat.id = id;
-	c->stat.overhead = overhead;
+	c->stat.id = chosen->id;
+	c->stat.overhead = chosen->overhead;
+	if (is_disruptor(c) && !config->max_bytes)
+		c->stat.config.max_bytes = chosen->config.max_bytes;
 	return c;
 }
 
@@ -143,7 +145,7 @@ struct endpoint *model_join(struct channel *c, int role, bool control)
 }
 
 long model_derive(struct endpoint *e, unsigned long request, __u32 flags,
-		  struct endpoint **new)
+		  const struct leaders *leaders, struct endpoint **new)
 {
 	__u32 sides = MEA_OPEN_SENDER | MEA_OPEN_RECEIVER;
 	__u32 allowed = MEA_FD_CLOEXEC | MEA_FD_NONBLOCK;
@@ -168,11 +170,16 @@ long model_derive(struct endpoint *e, unsigned long request, __u32 flags,
 		errors = IF(handle, EBADF) | IF(!is_multicast(c), EINVAL) |
 			 IF(e->role == MEA_ROLE_SENDER && !e->control, EPERM);
 	}
+	for (__u32 i = 0; i < leaders->count; i++)
+		errors |= IF(request != MEA_IOC_SUBSCRIBE || !is_disruptor(c) ||
+			     leaders->each[i]->channel != c ||
+			     leaders->each[i]->role != MEA_ROLE_RECEIVER, EINVAL);
 	errors |= IF(flags & ~allowed, EINVAL) | join_errors(c, role);
 	if (errors)
 		return -errors;
 
 	*new = model_join(c, role, e->control && !(flags & MEA_OPEN_NO_CONTROL));
+	(*new)->leaders = request == MEA_IOC_CLONE ? e->leaders : *leaders;
 	if (request == MEA_IOC_CLONE)
 		(*new)->cursor = e->cursor;
 	if (flags & MEA_OPEN_FROM_OLDEST)
@@ -237,9 +244,9 @@ static int poll_sender(const struct endpoint *e)
 
 static int poll_receiver(const struct endpoint *e)
 {
-	if (at_end(e->channel))
+	if (at_end(e))
 		return POLLIN | POLLHUP;
-	return e->rest.len || next_message(e) ? POLLIN : 0;
+	return e->rest.len || next_message(e) || is_cut_off(e) ? POLLIN : 0;
 }
 
 int model_poll(const struct endpoint *e)

@@ -29,7 +29,7 @@ static struct mea_config random_config(struct random *r, const struct mea_config
 	__u32 forced = like->options;
 
 	if (one_in(r, 8)) {
-		config.kind = 1 + below(r, MEA_KIND_WATCH);
+		config.kind = 1 + below(r, MEA_KIND_DISRUPTOR_MULTI);
 		config.capacity = ONE_OF(r, 0, 1, 3, 4, DEFAULT, RENDEZVOUS, UNBOUNDED);
 		forced = 0;
 	} else if (config.capacity == DEFAULT && !one_in(r, 8)) {
@@ -48,7 +48,9 @@ static struct mea_config random_config(struct random *r, const struct mea_config
 		config.max_size = ONE_OF(r, 4096, 9000, 33000, 70000);
 	else
 		config.max_size = ONE_OF(r, 1, 8, 13, 64, 64, 200, 200, 500, 1000);
-	if (one_in(r, 2))
+	if (config.kind >= MEA_KIND_DISRUPTOR_SINGLE)
+		config.capacity = config.capacity == DEFAULT ? 32 : config.capacity;
+	else if (one_in(r, 2))
 		config.max_bytes = config.max_size + 8 + MAX_OVERHEAD +
 				   below(r, ONE_OF(r, 1, 2, 5, 20) * (config.max_size + 32));
 	else if (config.capacity > 200)
@@ -196,10 +198,20 @@ static void derive_op(struct random *r, const struct endpoint *e, struct op *op)
 
 	if (op->type == OP_OPEN)
 		op->flags |= ONE_OF(r, MEA_OPEN_SENDER, MEA_OPEN_RECEIVER);
-	if (op->type == OP_SUBSCRIBE)
-		op->flags |= maybe(r, 3, MEA_OPEN_FROM_OLDEST);
-	else
+	if (op->type != OP_SUBSCRIBE)
 		op->flags |= maybe(r, 5, MEA_OPEN_NO_CONTROL);
+	else if (is(e->channel, MEA_KIND_BROADCAST_OVERFLOW))
+		op->flags |= maybe(r, 2, MEA_OPEN_FROM_OLDEST);
+
+	if (!one_in(r, op->type == OP_SUBSCRIBE && is_disruptor(e->channel) ? 2 : 50))
+		return;
+	for (int i = 0; i < MEA_MAX_FDS; i++) {
+		int slot = below(r, NR_SLOTS);
+		const struct endpoint *leader = slots[slot].endpoint;
+
+		if (leader && (leader->role == MEA_ROLE_RECEIVER || one_in(r, 10)))
+			op->fds[op->nr_fds++] = slot;
+	}
 }
 
 static void endpoint_op(struct random *r, const struct endpoint *e, struct op *op)

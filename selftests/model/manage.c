@@ -60,7 +60,7 @@ void do_create(const struct op *op, struct slot *slot __attribute__((unused)))
 		return;
 
 	stat = stat_of(op->name ? ret : args.sender_fd);
-	c = model_create(&op->config, op->name, stat.id, stat.overhead);
+	c = model_create(&op->config, op->name, &stat);
 	if (op->value)
 		append(c, &(struct message){
 			.data = text, .len = op->value, .sender = caller,
@@ -111,15 +111,26 @@ void do_unlink(const struct op *op, struct slot *slot __attribute__((unused)))
 		names[op->name] = NULL;
 }
 
+/* @op->fds are the leaders. */
 void do_derive(const struct op *op, struct slot *slot)
 {
 	unsigned long request = op->type == OP_OPEN ? MEA_IOC_OPEN :
 				op->type == OP_CLONE ? MEA_IOC_CLONE :
 				MEA_IOC_SUBSCRIBE;
-	int fd = derive(slot->fd, request, op->flags);
+	struct mea_open_args args = { .flags = op->flags };
+	struct leaders leaders = {};
 	struct endpoint *e;
+	int fd;
 
-	if (agree(fd < 0 ? fd : 0, model_derive(slot->endpoint, request, op->flags, &e)))
+	for (__u32 i = 0; i < op->nr_fds; i++) {
+		if (!slots[op->fds[i]].endpoint)
+			continue;
+		args.leaders[args.nr_leaders++] = slots[op->fds[i]].fd;
+		leaders.each[leaders.count++] = slots[op->fds[i]].endpoint;
+	}
+	fd = call(slot->fd, request, &args);
+	if (agree(fd < 0 ? fd : 0,
+		  model_derive(slot->endpoint, request, op->flags, &leaders, &e)))
 		adopt_new(fd, e, op->flags);
 }
 

@@ -50,6 +50,12 @@ struct channel {
 	LIST_HEAD(, endpoint) endpoints;
 };
 
+/* The receivers that one follows. One that has ended keeps its cursor. */
+struct leaders {
+	__u32 count;
+	struct endpoint *each[MEA_MAX_FDS];
+};
+
 struct endpoint {
 	struct channel *channel;
 	int role;
@@ -64,6 +70,7 @@ struct endpoint {
 	__u64 last_lag;
 	__u64 total_lag;
 	__u64 holding;			/* messages in flight */
+	struct leaders leaders;
 	struct message rest;		/* what a STREAM read has left */
 
 	struct message line;		/* an unfinished one */
@@ -144,13 +151,13 @@ void close_attachments(struct message *m);
 /* channel.c: who is there, and what they see */
 
 long config_errors(const struct mea_config *config);
-/* @id and @overhead are the module's choice. */
+/* What the contract leaves to the module is taken from @chosen. */
 struct channel *model_create(const struct mea_config *config, bool named,
-			     __u64 id, __u32 overhead);
+			     const struct mea_stat *chosen);
 long join_errors(const struct channel *c, int role);
 struct endpoint *model_join(struct channel *c, int role, bool control);
 long model_derive(struct endpoint *e, unsigned long request, __u32 flags,
-		  struct endpoint **new);
+		  const struct leaders *leaders, struct endpoint **new);
 void model_close(struct endpoint *e);
 long model_unlink(struct channel *c, bool if_empty);
 long model_shutdown(struct endpoint *e);
@@ -195,7 +202,8 @@ struct receiving {
 };
 
 struct message *next_message(const struct endpoint *e);
-bool at_end(const struct channel *c);
+bool at_end(const struct endpoint *e);
+bool is_cut_off(const struct endpoint *e);
 long model_recv(struct endpoint *e, struct receiving *r);
 long model_read(struct endpoint *e, struct buffer to, const char **data);
 long model_next_size(const struct endpoint *e);

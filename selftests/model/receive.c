@@ -21,6 +21,9 @@ struct message *next_message(const struct endpoint *e)
 	__u64 seq = e->cursor > c->oldest ? e->cursor : c->oldest;
 	struct endpoint *offerer;
 
+	for (__u32 i = 0; i < e->leaders.count; i++)
+		if (e->leaders.each[i]->cursor <= seq)
+			return NULL;
 	if (is_multicast(c))
 		return seq < c->stat.sent ? &c->log[seq] : NULL;
 	if (!is_rendezvous(c))
@@ -30,9 +33,25 @@ struct message *next_message(const struct endpoint *e)
 }
 
 /* Whether EOF is sure to follow. What is queued may yet go into flight. */
-bool at_end(const struct channel *c)
+bool at_end(const struct endpoint *e)
 {
+	const struct channel *c = e->channel;
+
+	for (__u32 i = 0; i < e->leaders.count; i++)
+		if (e->leaders.each[i]->references && e->cursor < c->stat.sent)
+			return false;
 	return senders_gone(c) && !(has(c, MEA_OPT_ACK) && holds_undelivered(c));
+}
+
+/* Whether a follower has had all that a leader passed before it ended early */
+bool is_cut_off(const struct endpoint *e)
+{
+	if (senders_gone(e->channel) && e->cursor == e->channel->stat.sent)
+		return false;
+	for (__u32 i = 0; i < e->leaders.count; i++)
+		if (!e->leaders.each[i]->references && e->leaders.each[i]->cursor <= e->cursor)
+			return true;
+	return false;
 }
 
 static __u64 lag_of(const struct endpoint *e)
@@ -114,8 +133,10 @@ static long receive(struct endpoint *e, struct receiving *r, bool partly)
 	}
 	if (peek && is(c, MEA_KIND_WATCH))
 		m = oldest_buffered(c);
+	if (is_cut_off(e))
+		return FAIL(ENOLINK);
 	if (!m)
-		return at_end(c) ? 0 : FAIL(EAGAIN);
+		return at_end(e) ? 0 : FAIL(EAGAIN);
 
 	r->message = *m;
 	if (is_rendezvous(c))

@@ -8,7 +8,7 @@
 
 static bool fits(const struct channel *c, __u32 len)
 {
-	return c->stat.bytes + cost(c, len) <= c->stat.config.max_bytes;
+	return is_disruptor(c) || c->stat.bytes + cost(c, len) <= c->stat.config.max_bytes;
 }
 
 static bool is_full(const struct channel *c)

@@ -12,7 +12,7 @@
 static const int known_errors[] = {
 	EAGAIN, EMSGSIZE, EPIPE, EFAULT, EBADF, EINVAL, EPERM, EBUSY, ENOENT,
 	ENOBUFS, ENOTCONN, EALREADY, EOVERFLOW, EINPROGRESS, ETIMEDOUT, EEXIST,
-	ENOTEMPTY,
+	ENOTEMPTY, ENOLINK,
 };
 
 #define NR_ERRORS	(sizeof(known_errors) / sizeof(int))
@@ -69,6 +69,9 @@ void model_reset(void)
 
 __u64 cost(const struct channel *c, __u32 len)
 {
+	/* In a ring it takes a whole slot, and the slot's word. */
+	if (is_disruptor(c))
+		return (c->stat.config.max_size + 7) / 8 * 8 + 8;
 	return (len + 7) / 8 * 8 + c->stat.overhead;
 }
 

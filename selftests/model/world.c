@@ -103,6 +103,9 @@ void compare_stat(struct slot *slot)
 	FIELD(dropped);
 	FIELD(lagged);
 	FIELD(redelivered);
+	FIELD(claimed);
+	FIELD(abandoned);
+	FIELD(claimant_pid);
 	FIELD(role);
 	FIELD(rights);
 	FIELD(backlog);
