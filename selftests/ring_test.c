@@ -330,6 +330,19 @@ TEST_F(ring, a_follower_waits_for_every_leader)
 	ASSERT_EQ(END, get(last));
 }
 
+TEST_F(ring, a_followers_hang_up_is_an_edge)
+{
+	int last = follow(self->tx, self->rx);
+	int epoll = epoll_on(last, EPOLLIN | EPOLLET);
+
+	ASSERT_EQ(0, put(self->tx, 1));
+	close(self->tx);
+	ASSERT_EQ(1, get(self->rx));
+	ASSERT_EQ(EPOLLIN, edge(epoll));
+	ASSERT_EQ(1, get(last));
+	ASSERT_EQ(EPOLLIN | EPOLLHUP, edge(epoll));
+}
+
 TEST_F(ring, a_leader_that_ends_early_is_reported)
 {
 	int plain = follow(self->rx, self->rx), mapped = clone_of(plain), heir;

@@ -63,8 +63,13 @@ void mea_disruptor_passed(struct mea_disruptor *d, unsigned int place, u64 from)
 	}
 	if (d->followed & BIT_ULL(place))
 		mea_wake_all(ch, &ch->receivers);
-	if (unlikely(ch->state & MEA_STATE_SHUTDOWN))
-		mea_channel_check_drained(ch);
+	if (likely(!(ch->state & MEA_STATE_SENDERS_GONE)))
+		return;
+
+	/* Its own EPOLLHUP may have waited for this. */
+	if (mea_ring_position(&d->ring, place) >= d->ring.final)
+		mea_wake_all(ch, &ch->receivers);
+	mea_channel_check_drained(ch);
 }
 
 static int mea_disruptor_attach(struct mea_endpoint *ep, const struct mea_join *join)
