@@ -5,6 +5,7 @@
  * A batch moves in groups. The descriptors of a group are fetched first, since
  * that may fault, and its messages then share one lock and one wake-up.
  */
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/time_namespace.h>
 
@@ -82,6 +83,10 @@ static int mea_batch_fetch(struct mea_batch *batch, struct mea_msg *group)
 	size_t count = min_t(u32, batch->count - batch->done,
 			     batch->extras ? 1 : MEA_GROUP_COUNT);
 	size_t bytes = count * sizeof(struct mea_msg);
+
+	/* Each message of a garbled ring can cost a search of the whole. */
+	if (batch->done && fatal_signal_pending(current))
+		return -EINTR;
 
 	bytes -= copy_from_user(group, batch->msgs + batch->done, bytes);
 	return bytes < sizeof(struct mea_msg) ? -EFAULT : bytes / sizeof(struct mea_msg);

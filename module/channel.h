@@ -24,6 +24,7 @@
  * @woken: how many of them are woken
  * @relay: the last call that mea_wake_next() woke, until it runs
  * @owed: a wake-up was left for a woken call to pass on
+ * @owed_until: when the backstop makes it instead, in jiffies
  * @polled: an endpoint has been polled, so the wait queues may have entries
  * @endpoints: how many there are
  * @peer_watchers: how many of them have MEA_SET_WATCH_PEERS
@@ -41,6 +42,7 @@ struct mea_side {
 	unsigned int woken;
 	struct mea_waiter *relay;
 	bool owed;
+	unsigned long owed_until;
 	bool polled;
 	unsigned int endpoints;
 	unsigned int peer_watchers;

@@ -110,7 +110,7 @@ static int mea_lines_cut(struct mea_lines *lines, u8 *text, size_t left)
 		u8 *newline = memchr(text, '\n', left);
 		size_t len = newline ? newline + 1 - text : left;
 
-		err = mea_lines_take(lines, text, len);
+		err = fatal_signal_pending(current) ? -EINTR : mea_lines_take(lines, text, len);
 		text += len;
 		left -= len;
 	}

@@ -13,7 +13,7 @@
 /* For due_exclusive */
 #define MEA_WAKE_EVERYONE	UINT_MAX
 
-/* How long a relay may take, in jiffies: at least one whole */
+/* How long a relay may take, and how often the backstop looks: a whole jiffy */
 #define MEA_RELAY_PATIENCE	2
 
 /* What one side's wait queues are owed */
@@ -64,11 +64,14 @@ static void mea_wake_collect(struct mea_channel *ch, struct mea_side *side)
 {
 	if (!side->owed)
 		return;
-	side->relay = NULL;
-	mea_wake_next(ch, side);
-	/* That one may be held up too. */
-	if (!list_empty(&side->sleepers))
-		mea_wake_owe(ch, side, MEA_RELAY_PATIENCE);
+	if (time_after_eq(jiffies, side->owed_until)) {
+		side->relay = NULL;
+		mea_wake_next(ch, side);
+		/* The debt stands while others sleep: that one may be held up too. */
+		if (list_empty(&side->sleepers))
+			return;
+	}
+	queue_delayed_work(system_unbound_wq, &ch->backstop, MEA_RELAY_PATIENCE);
 }
 
 static void mea_wake_backstop(struct work_struct *work)
@@ -87,14 +90,18 @@ static void mea_wake_backstop(struct work_struct *work)
  */
 void mea_wake_owe(struct mea_channel *ch, struct mea_side *side, unsigned long patience)
 {
+	unsigned long until = jiffies + patience;
+
 	if (!ch->backstop_used) {
 		INIT_DELAYED_WORK(&ch->backstop, mea_wake_backstop);
 		ch->backstop_used = true;
 	}
+	if (!side->owed || time_before(until, side->owed_until))
+		side->owed_until = until;
 	side->owed = true;
 	/* If it is pending it has yet to take the lock, and will see this. */
 	if (!delayed_work_pending(&ch->backstop))
-		queue_delayed_work(system_unbound_wq, &ch->backstop, patience);
+		queue_delayed_work(system_unbound_wq, &ch->backstop, MEA_RELAY_PATIENCE);
 }
 
 /*

@@ -187,6 +187,34 @@ TEST_F(ring, releasing_wakes_a_writer)
 	ASSERT_EQ(0, join(writer));
 }
 
+TEST_F(ring, one_release_wakes_every_exclusive_writer)
+{
+	struct mea_ring_receiver *rx = RX;
+	pid_t writers[2];
+	uint64_t seq;
+
+	ASSERT_EQ(ROOM, fill(self->tx, -EAGAIN));
+	for (int i = 0; i < 2; i++)
+		writers[i] = SLEEP(self->tx,
+				   epoll_next(epoll_on(self->tx, EPOLLOUT | EPOLLEXCLUSIVE), -1));
+	ASSERT_EQ(ROOM, mea_ring_wait(rx, ROOM, MEA_NO_WAIT, &seq));
+	ASSERT_EQ(0, mea_ring_release(rx, ROOM));
+	ASSERT_EQ(EPOLLOUT, join(writers[0]));
+	ASSERT_EQ(EPOLLOUT, join(writers[1]));
+}
+
+/* What a sender sees if the last receiver leaves just after it has read the state */
+TEST_F(ring, no_receiver_opens_no_gate)
+{
+	struct mea_ring_sender *tx = TX;
+	struct mea_ring_control deserted = *tx->end.control;
+	struct mea_ring_batch claim;
+
+	deserted.members = 0;
+	tx->end.control = &deserted;
+	ASSERT_EQ(-EAGAIN, mea_ring_claim(tx, 1, MEA_NO_WAIT, &claim));
+}
+
 TEST_F(ring, arms_for_epoll)
 {
 	int readable = epoll_on(self->rx, EPOLLIN | EPOLLET);
@@ -201,12 +229,14 @@ TEST_F(ring, arms_for_epoll)
 		ASSERT_EQ(EPOLLIN, edge(readable));
 		ASSERT_EQ(1, mea_ring_arm_receiver(rx));
 
-		ASSERT_EQ(0, mea_ring_arm_sender(tx, ROOM));
 		for (int n = 0; n < ROOM; n++) {
+			ASSERT_EQ(0, mea_ring_arm_sender(tx, ROOM));
+			/* Arming for a batch does not change what poll says of write(). */
+			ASSERT_EQ(n ? POLLOUT : 0, ready(self->tx));
 			ASSERT_EQ(0, edge(writable));
 			ASSERT_EQ(n, ring_get(rx, MEA_NO_WAIT));
+			ASSERT_EQ(EPOLLOUT, edge(writable));
 		}
-		ASSERT_EQ(EPOLLOUT, edge(writable));
 		ASSERT_EQ(1, mea_ring_arm_sender(tx, ROOM));
 	}
 }

@@ -243,4 +243,20 @@ TEST(a_cursor_far_ahead_does_not_open_a_claimed_slot)
 	ASSERT_EQ(-EAGAIN, try_put(p.tx, 5));
 }
 
+TEST(a_leader_cannot_cut_its_follower_loose)
+{
+	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4);
+	struct mea_ring_receiver *rx = map_rx(follow(p.tx, p.rx), MEA_RING_BLOCK);
+	struct mea_map_args layout;
+	__u64 *cursor = map_own(p.rx, &layout);
+
+	*cursor = UINT64_MAX;
+	ASSERT_EQ(-EAGAIN, ring_get(rx, MEA_NO_WAIT));
+	*cursor = 0;
+	/* Its limit is read again only when it finds nothing. */
+	ASSERT_EQ(-EAGAIN, ring_get(rx, MEA_NO_WAIT));
+	ASSERT_EQ(0, put(p.tx, 1));
+	ASSERT_EQ(-EAGAIN, ring_get(rx, MEA_NO_WAIT));
+}
+
 TEST_MAIN

@@ -745,7 +745,8 @@ struct mea_ring_wait_args {
 /*
  * Waits as SEND or RECV would, with their errors, but moves nothing. Returns 1
  * when there is room for @count claims or the slot at the cursor is finished,
- * and 0 at EOF. After EAGAIN the endpoint is armed: poll gives an edge for that.
+ * and 0 at EOF. After EAGAIN the endpoint is armed: poll gives an edge for that,
+ * or sooner. A sender polls writable with room for one, so wait with EPOLLET.
  */
 #define MEA_IOC_RING_WAIT	_IOW(MEA_IOC_MAGIC, 0x0f, struct mea_ring_wait_args)
 

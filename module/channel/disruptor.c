@@ -49,14 +49,17 @@ void mea_disruptor_published(struct mea_disruptor *d)
 	}
 }
 
-/* Wakes those who wait for the receiver at @place, which stood at @from or later. */
+/* Wakes those who wait for the receiver at @place, which has moved on from @from. */
 void mea_disruptor_passed(struct mea_disruptor *d, unsigned int place, u64 from)
 {
 	struct mea_channel *ch = &d->ch;
 
 	if (mea_side_waits(&ch->senders) && mea_ring_await_room(&d->ring, 1)) {
-		/* Mapped senders want different amounts and use none in the kernel. */
-		if (d->ring.writers)
+		/*
+		 * Mapped senders want different amounts and use none in the kernel.
+		 * A mapped receiver frees any amount, and may not ring again.
+		 */
+		if (d->ring.writers || from == MEA_RING_ANYWHERE)
 			mea_wake_all(ch, &ch->senders);
 		else
 			mea_wake_sender(ch, d->ring.head - from >= d->ring.capacity);
@@ -81,7 +84,6 @@ static int mea_disruptor_attach(struct mea_endpoint *ep, const struct mea_join *
 	unsigned int i;
 	int place;
 
-	rx->wanted = 1;
 	if (ep->role != MEA_ROLE_RECEIVER)
 		return 0;
 
@@ -194,7 +196,7 @@ static int mea_disruptor_try_send(struct mea_call *call)
 
 static bool mea_disruptor_can_send(struct mea_endpoint *ep)
 {
-	return mea_ring_await_room(&mea_disruptor(ep->ch)->ring, mea_ring_endpoint(ep)->wanted);
+	return mea_ring_await_room(&mea_disruptor(ep->ch)->ring, 1);
 }
 
 /* Moves @seq over abandoned slots, unless the receiver is mapped and does that itself. */

@@ -6,6 +6,9 @@
 #include "kind.h"
 #include "store/ring.h"
 
+/* Where a mapped receiver stood before it rang */
+#define MEA_RING_ANYWHERE	U64_MAX
+
 /**
  * struct mea_disruptor - every message to every receiver, from a ring
  * @ch: the channel. Its totals leave out what mapped endpoints are doing.
@@ -32,7 +35,6 @@ struct mea_disruptor {
  * struct mea_ring_endpoint - a sender or receiver of a disruptor
  * @ep: the endpoint
  * @mappings: how many times it is mapped
- * @wanted: the slots that must be free for a sender to poll writable
  * @place: a receiver's; constant
  * @mapped_at: where its cursor stood when it was mapped
  * @pid: the process that last used it
@@ -40,7 +42,6 @@ struct mea_disruptor {
 struct mea_ring_endpoint {
 	struct mea_endpoint ep;
 	unsigned int mappings;
-	u32 wanted;
 	unsigned int place;
 	u64 mapped_at;
 	struct pid *pid;

@@ -78,9 +78,6 @@ void mea_mapping_end(struct mea_mapping *mapping)
 		ring->writers--;
 		list_del(&mapping->link);
 		put_pid(mapping->pid);
-		/* Those that remain may be waiting for less than it was. */
-		own->wanted = 1;
-		mea_wake_all(&d->ch, &d->ch.senders);
 	} else {
 		mea_ring_published(ring);
 		d->ch.received += mea_mapped_received(ring, own, &seq);
@@ -104,7 +101,7 @@ void mea_mapped_bell(struct mea_endpoint *ep)
 		mea_disruptor_published(d);
 	} else {
 		mea_ring_answer(&control->places[place].bell);
-		mea_disruptor_passed(d, place, 0);
+		mea_disruptor_passed(d, place, MEA_RING_ANYWHERE);
 	}
 }
 
@@ -113,7 +110,6 @@ int mea_mapped_ready(struct mea_call *call)
 {
 	struct mea_endpoint *ep = call->ep;
 	struct mea_channel *ch = ep->ch;
-	bool room;
 	u64 seq;
 	int ret;
 
@@ -126,10 +122,7 @@ int mea_mapped_ready(struct mea_call *call)
 		return -EPIPE;
 	if (!ch->receivers.endpoints)
 		return -ENOTCONN;
-	room = mea_ring_await_room(&mea_disruptor(ch)->ring, call->len);
-	if (call->flags & MEA_CALL_NONBLOCK)
-		mea_ring_endpoint(ep)->wanted = room ? 1 : call->len;
-	return room ? 1 : -EAGAIN;
+	return mea_ring_await_room(&mea_disruptor(ch)->ring, call->len) ? 1 : -EAGAIN;
 }
 
 int mea_mapped_abandon(struct mea_endpoint *ep, u64 seq)

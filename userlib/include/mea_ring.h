@@ -118,7 +118,8 @@ mea_ring_release(struct mea_ring_receiver *rx, uint32_t count);
 /*
  * For event loops, after -EAGAIN from a call with MEA_NO_WAIT. 0: the endpoint's
  * descriptor will turn ready, with an edge, when it is worth trying again.
- * 1: try again now.
+ * 1: try again now. For a @count above 1 use EPOLLET, since one free slot is
+ * enough to make a sender poll writable.
  */
 int mea_ring_arm_sender(struct mea_ring_sender *tx, uint32_t count);
 int mea_ring_arm_receiver(struct mea_ring_receiver *rx);

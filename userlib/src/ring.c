@@ -208,7 +208,7 @@ static uint64_t first_held(const struct mea_ring_end *end, uint64_t seq, uint64_
 static void mea_ring_gate(struct mea_ring_end *end)
 {
 	const struct mea_ring_control *control = end->control;
-	uint64_t joins, limit, head = acquire(&control->head);
+	uint64_t joins, members, limit, head = acquire(&control->head);
 
 	if (head > end->next)
 		end->next = head;
@@ -218,8 +218,10 @@ static void mea_ring_gate(struct mea_ring_end *end)
 	/* D: these pair with the releases and the barrier in the kernel's mea_ring_join(). */
 	full_barrier();
 	joins = acquire(&control->joins);
-	limit = mea_ring_lowest(end, acquire(&control->members), end->next) + end->mask + 1;
-	if (acquire(&control->joins) == joins)
+	members = acquire(&control->members);
+	limit = mea_ring_lowest(end, members, end->next) + end->mask + 1;
+	/* With nobody to gate it, the limit could pass where the next receiver starts. */
+	if (members && acquire(&control->joins) == joins)
 		end->limit = first_held(end, end->limit > end->next ? end->limit : end->next, limit);
 }
 
@@ -286,7 +288,9 @@ static bool mea_ring_limit(struct mea_ring_receiver *rx)
 {
 	struct mea_ring_end *end = &rx->end;
 	/* F: in this order, against the releases in the kernel's mea_ring_leave() */
-	uint64_t lowest = mea_ring_lowest(end, acquire(&rx->place->leaders), UINT64_MAX);
+	uint64_t leaders = acquire(&rx->place->leaders);
+	/* UINT64_MAX means "no follower", and no leader's cursor may say that. */
+	uint64_t lowest = mea_ring_lowest(end, leaders, UINT64_MAX - !!leaders);
 	uint64_t last = acquire(&rx->place->end);
 
 	end->limit = min(lowest, last) > end->next ? min(lowest, last) : end->next;
