@@ -28,4 +28,4 @@ $(BUILD)/selftests/model_test: $(call selftest_parts,model)
 $(BUILD)/selftests/stress_test: $(call selftest_parts,stress)
 
 TEST_TARGETS += $(selftest_programs)
-HOST_TESTS += selftests/model/check
+HOST_TESTS += selftests/promela/check
