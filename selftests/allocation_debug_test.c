@@ -78,6 +78,8 @@ static struct pair roomy(struct mea_config config)
 TEST_F(any, a_send_that_fails_to_allocate_leaves_no_hole)
 {
 	bool meet = variant->capacity == RENDEZVOUS;
+	bool preallocated = variant->kind == MEA_KIND_DISRUPTOR_SINGLE ||
+			    variant->kind == MEA_KIND_DISRUPTOR_MULTI;
 	struct mea_msg msg = { .data = ptr(shared_memory(LARGE)), .size = LARGE };
 	int refusals = 0;
 
@@ -99,7 +101,7 @@ TEST_F(any, a_send_that_fails_to_allocate_leaves_no_hole)
 		close_pair(p);
 		ASSERT_EQ(0, info().used_bytes);
 	}
-	ASSERT_GT(refusals, 0);
+	ASSERT_EQ(!preallocated, refusals > 0);
 }
 
 TEST_F(lossy, a_send_that_fails_to_allocate_evicts_nothing)
