@@ -84,7 +84,9 @@ def command(machine: Machine, kernel: Kernel, files: Path, results: Path, *,
              for name in ("console", "verdict", "stdout", "stderr")}
     if interactive:
         ports["stdout"] = "stdio,signal=off"
-    arguments = [f"kunit.enable={int(kunit)}"] * kernel.debug
+    # A booting kernel patches its own code, and QEMU can leave another CPU
+    # running the breakpoint that this uses. supervise.sh starts the others.
+    arguments = ["maxcpus=1", *[f"kunit.enable={int(kunit)}"] * kernel.debug]
     return [
         *board(machine, kernel, files / "initramfs", arguments),
         *_share("host", Path("/"), ",readonly=on"),

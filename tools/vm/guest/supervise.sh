@@ -17,6 +17,13 @@ report()
 	echo "$*" >&3
 }
 
+start_cpus()
+{
+	for online in /sys/devices/system/cpu/cpu[1-9]*/online; do
+		[ ! -e "$online" ] || echo 1 >"$online" || return
+	done
+}
+
 run()
 {
 	# The virtio consoles appear some time after their driver has loaded.
@@ -75,7 +82,7 @@ echo "mea-guest: booted" >/dev/kmsg
 [ -z "$module" ] || load_module
 loaded=$?
 report load $loaded
-[ $loaded != 0 ] || run
+[ $loaded != 0 ] || { start_cpus && run; }
 unload
 report unload $?
 if [ "$leak_check" ]; then
