@@ -304,9 +304,9 @@ enum mea_role {
  * @config: the configuration, with its defaults filled in
  * @state: MEA_STATE_*
  * @overhead: bytes that each message counts towards max_bytes beyond its own
- * @depth: messages stored and not in flight
+ * @depth: messages stored and not in flight, those parked on a rendezvous too
  * @in_flight: messages received and not yet acknowledged
- * @bytes: what both count towards max_bytes
+ * @bytes: what both count towards max_bytes; on a disruptor, their slots' size
  * @memory: bytes that the channel holds for messages, spare room included
  * @senders: sender endpoints
  * @receivers: receiver endpoints

@@ -195,7 +195,7 @@ static struct kunit_case ring_cases[] = {
 };
 
 static struct kunit_suite ring_suite = {
-	.name = "mea_ring",
+	.name = "mea-ring",
 	.init = ring_init,
 	.exit = ring_exit,
 	.test_cases = ring_cases,
