@@ -12,7 +12,7 @@ ifneq ($(mea-unknown),)
 $(error Unknown family $(mea-unknown); choose from channel, none, $(mea-all-families))
 endif
 
-mea-core := main attachment batch call channel control endpoint file ioctl kind \
+mea-core := main attachment backstop batch call channel control endpoint file ioctl kind \
 	    lines name node prepare quota stat stream transfer wait wake \
 	    store/extras store/fifo store/message store/parcel store/pool
 

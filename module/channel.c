@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "backstop.h"
 #include "kind.h"
 
 #define MEA_DEFAULT_MAX_SIZE	SZ_64K
@@ -101,8 +102,7 @@ static void mea_channel_release(struct kref *ref)
 {
 	struct mea_channel *ch = container_of(ref, struct mea_channel, ref);
 
-	if (ch->backstop_used)
-		cancel_delayed_work_sync(&ch->backstop);
+	mea_backstop_cancel(ch);
 	ch->ops->clear(ch);
 	mea_pool_free_garbage(mea_pool_take_garbage(&ch->pool));
 	WARN_ON_ONCE(atomic_long_read(&ch->pool.charged));

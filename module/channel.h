@@ -75,8 +75,9 @@ struct mea_side {
  * @handles: those on neither
  * @nr_due_tasks: the length of @due_tasks
  * @due_tasks: referenced tasks to wake after the unlock
- * @backstop: makes an owed wake-up if the call that owes it is held up
+ * @backstop: see backstop.h
  * @backstop_used: @backstop has been initialised
+ * @demand_until: when &mea_pool.in_demand ends if no sender is blocked, in jiffies
  * @path: the node's, below /dev, while the channel is NAMED
  * @id: constant
  * @ref: one for each endpoint and handle, and one for the name
@@ -101,6 +102,7 @@ struct mea_channel {
 	struct task_struct *due_tasks[MEA_DEFERRED_WAKEUPS];
 	struct delayed_work backstop;
 	bool backstop_used;
+	unsigned long demand_until;
 	const char *path;
 	u64 id;
 	struct kref ref;

@@ -3,6 +3,7 @@
 #include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
 
+#include "backstop.h"
 #include "prepare.h"
 #include "wait.h"
 
@@ -75,6 +76,7 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 	ktime_t deadline = call->ext ? call->ext->deadline : 0;
 	struct mea_endpoint *ep = call->ep;
 	struct mea_channel *ch = ep->ch;
+	bool wants_chunks = ep->role == MEA_ROLE_SENDER && ch->pool.fifo;
 	u32 spin_ns = ep->spin_ns;
 	int err;
 
@@ -84,7 +86,7 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 	ep->side->owed = false;
 	ep->side->waiting++;
 	ep->waiting++;
-	ch->pool.blocked = ch->senders.waiting;
+	ch->pool.in_demand |= wants_chunks;
 	if (ch->ops->sleeping)
 		ch->ops->sleeping(call, true);
 	mea_unlock(ch);
@@ -98,7 +100,8 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		ch->ops->sleeping(call, false);
 	ep->waiting--;
 	ep->side->waiting--;
-	ch->pool.blocked = ch->senders.waiting;
+	if (wants_chunks)
+		mea_backstop_keep_room(ch);
 	call->waiter = NULL;
 	if (ep->side->relay == waiter)
 		ep->side->relay = NULL;
@@ -141,7 +144,7 @@ static int mea_wait_prepare(struct mea_call *call, struct mea_waiter *waiter,
 		if (!*touched && call->need == MEA_NEED_PAGES) {
 			*touched = true;
 			/* Even this can wait, for mmap_lock or for readahead. */
-			mea_wake_owe(ep->ch, ep->side, MEA_TOUCH_PATIENCE);
+			mea_backstop_owe(ep->ch, ep->side, MEA_TOUCH_PATIENCE);
 			mea_prepare_pages_nowait(call);
 			return 0;
 		}
@@ -168,8 +171,9 @@ static bool mea_wait_leaves_some(const struct mea_call *call, int ret)
 /* A send has failed, so the chunks that it brought or that were kept for it can go. */
 static void mea_wait_release_room(struct mea_channel *ch)
 {
-	if (!ch->pool.fifo || ch->pool.blocked)
+	if (!ch->pool.fifo || ch->senders.waiting)
 		return;
+	ch->pool.in_demand = false;
 	if (ch->state & MEA_STATE_RECEIVERS_GONE)
 		mea_fifo_clear(ch->pool.fifo);
 	else

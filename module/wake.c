@@ -8,13 +8,11 @@
  */
 #include <linux/sched/task.h>
 
+#include "backstop.h"
 #include "wake.h"
 
 /* For due_exclusive */
 #define MEA_WAKE_EVERYONE	UINT_MAX
-
-/* How long a relay may take, and how often the backstop looks: a whole jiffy */
-#define MEA_RELAY_PATIENCE	2
 
 /* What one side's wait queues are owed */
 struct mea_poll_wakeup {
@@ -59,51 +57,6 @@ void mea_wake_endpoint(struct mea_endpoint *ep)
 	}
 }
 
-/* A call that finds nothing clears the debt, so a needless wake-up ends here. */
-static void mea_wake_collect(struct mea_channel *ch, struct mea_side *side)
-{
-	if (!side->owed)
-		return;
-	if (time_after_eq(jiffies, side->owed_until)) {
-		side->relay = NULL;
-		mea_wake_next(ch, side);
-		/* The debt stands while others sleep: that one may be held up too. */
-		if (list_empty(&side->sleepers))
-			return;
-	}
-	queue_delayed_work(system_unbound_wq, &ch->backstop, MEA_RELAY_PATIENCE);
-}
-
-static void mea_wake_backstop(struct work_struct *work)
-{
-	struct mea_channel *ch = container_of(work, struct mea_channel, backstop.work);
-
-	mea_lock(ch);
-	mea_wake_collect(ch, &ch->senders);
-	mea_wake_collect(ch, &ch->receivers);
-	mea_unlock(ch);
-}
-
-/*
- * Leaves a wake-up for a woken call to pass on. That call may be throttled,
- * starved or stuck, so the wake-up is made for it after @patience jiffies.
- */
-void mea_wake_owe(struct mea_channel *ch, struct mea_side *side, unsigned long patience)
-{
-	unsigned long until = jiffies + patience;
-
-	if (!ch->backstop_used) {
-		INIT_DELAYED_WORK(&ch->backstop, mea_wake_backstop);
-		ch->backstop_used = true;
-	}
-	if (!side->owed || time_before(until, side->owed_until))
-		side->owed_until = until;
-	side->owed = true;
-	/* If it is pending it has yet to take the lock, and will see this. */
-	if (!delayed_work_pending(&ch->backstop))
-		queue_delayed_work(system_unbound_wq, &ch->backstop, MEA_RELAY_PATIENCE);
-}
-
 /*
  * If the call that was woken last is still waiting for this very CPU, the
  * scheduler had no idle one. Waking another now would only make the two take
@@ -121,7 +74,7 @@ void mea_wake_next(struct mea_channel *ch, struct mea_side *side)
 
 	if (!list_empty(&side->sleepers)) {
 		if (!exclusive && mea_wake_can_relay(side)) {
-			mea_wake_owe(ch, side, MEA_RELAY_PATIENCE);
+			mea_backstop_owe(ch, side, MEA_BACKSTOP_TICK);
 			return;
 		}
 		side->relay = list_first_entry(&side->sleepers, struct mea_waiter, link);

@@ -32,7 +32,6 @@ void __mea_wake_all(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_waiter(struct mea_channel *ch, struct mea_waiter *waiter);
 void mea_wake_endpoint(struct mea_endpoint *ep);
 void mea_wake_next(struct mea_channel *ch, struct mea_side *side);
-void mea_wake_owe(struct mea_channel *ch, struct mea_side *side, unsigned long patience);
 void mea_wake_pollers(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_all_pollers(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_peer_watchers(struct mea_channel *ch, struct mea_side *side);

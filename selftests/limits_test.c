@@ -201,4 +201,19 @@ TEST(a_new_channel_holds_a_few_kib_whatever_its_capacity)
 	ASSERT_LT(cgroup_memory() - before, count * 12 * KIB);
 }
 
+TEST(chunks_kept_for_a_blocked_sender_go_once_it_is_done)
+{
+	struct pair p = CHANNEL(MPMC, 64);
+	pid_t sender;
+
+	for (int i = 0; i < 64; i++)
+		ASSERT_EQ(4 * KIB, put_bytes(p.tx, 4 * KIB));
+	sender = BLOCK(p.tx, put(p.tx, 1));
+	for (int i = 0; i < 64; i++)
+		ASSERT_EQ(4 * KIB, get_bytes(p.rx));
+	ASSERT_EQ(1, get(p.rx));
+	ASSERT_EQ(0, join(sender));
+	await(stat_of(p.rx).memory <= 32 * KIB);
+}
+
 TEST_MAIN

@@ -124,7 +124,7 @@ void __mea_fifo_pop(struct mea_fifo *fifo, size_t cost)
 	if (fifo->count) {
 		mea_pos_skip(&fifo->head, cost);
 		mea_pos_align(&fifo->head, fifo->overhead);
-	} else if (fifo->pool->blocked && paid) {
+	} else if (fifo->pool->in_demand && paid) {
 		mea_fifo_rewind(fifo);
 	} else {
 		mea_fifo_trim(fifo);
@@ -133,7 +133,7 @@ void __mea_fifo_pop(struct mea_fifo *fifo, size_t cost)
 
 	for (; chunk != fifo->head.chunk; chunk = next) {
 		next = chunk->next;
-		if (paid && (fifo->pool->blocked || fifo->room < cost + MEA_CHUNK_MAX))
+		if (paid && (fifo->pool->in_demand || fifo->room < cost + MEA_CHUNK_MAX))
 			mea_fifo_append(fifo, chunk);
 		else
 			mea_fifo_discard(fifo, chunk);

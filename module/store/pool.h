@@ -14,16 +14,16 @@
  * @charged: bytes charged to @user, or that would be if @user is exempt
  * @private_room: what is left for private parcels; see parcel.h
  * @fifo: the channel's FIFO, if it has one
- * @blocked: senders that are blocked, and so will use room as soon as it is free
+ * @in_demand: a sender is blocked or just was, and will use room that is freed
  * @garbage: allocations to free once the channel's lock, which guards this
- *	and @blocked, is dropped
+ *	and @in_demand, is dropped
  */
 struct mea_pool {
 	struct mea_user *user;
 	atomic_long_t charged;
 	atomic_long_t private_room;
 	struct mea_fifo *fifo;
-	unsigned int blocked;
+	bool in_demand;
 	struct llist_head garbage;
 };
 

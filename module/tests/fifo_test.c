@@ -140,7 +140,7 @@ static void random_traffic_keeps_bytes_and_accounts(struct kunit *test)
 		u32 ceiling = ceilings[prandom_u32_state(&rng) % ARRAY_SIZE(ceilings)];
 		u32 len = prandom_u32_state(&rng) % ceiling + 1;
 
-		f->pool.blocked = step & 256;
+		f->pool.in_demand = step & 256;
 		if (!f->fifo.count || dice < 6) {
 			push(test, len);
 		} else if (dice == 6) {
@@ -198,7 +198,7 @@ static void chunks_are_kept_for_a_blocked_sender(struct kunit *test)
 	struct fifo_fixture *f = test->priv;
 	unsigned int first_round;
 
-	f->pool.blocked = 1;
+	f->pool.in_demand = true;
 	fill_and_drain(test);
 	first_round = f->refills;
 	fill_and_drain(test);
