@@ -4,6 +4,7 @@
 #   make module          the module alone; MEA_FAMILIES picks what is in it
 #   make userspace       the library and the tools alone
 #   make test            every test; the module only ever runs in a guest
+#   make coverage        the lines of the module that the tests run; TESTS picks some
 #   make lint            style, static analysis, and builds without a warning
 #   make clean
 #
@@ -19,7 +20,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all module module-objects userspace test-helpers test-programs test \
-	lint clean
+	coverage lint clean
 
 all: module userspace
 
@@ -92,6 +93,10 @@ test:
 	@tools/deps build vm test bench
 	@$(MAKE) -j$$(nproc) test-programs
 	@tools/vm/run-all $(addprefix -k ,$(TEST_KERNELS)) $(HOST_TESTS)
+
+coverage:
+	@tools/deps build vm test bench
+	@tools/vm/coverage $(TESTS)
 
 lint:
 	@tools/deps build vm test bench lint

@@ -15,12 +15,17 @@ from steps import BUILD, capture, make
 
 # What follows "linux-image-" and "linux-headers-" in the meta-packages
 STOCK = {"6.1": "amd64", "6.12": "6.12-amd64"}
-NAMES = [*STOCK, "debug"]
+NAMES = [*STOCK, *source.KERNELS]
 # What a guest needs before it has the host's root
 BOOT_DRIVERS = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
 # UBSAN's handlers are all there, so its costlier checks can be for us alone.
 DEBUG_MODULE = ["MEA_KUNIT=y", "CONFIG_UBSAN_SHIFT=y"]
+# What the module can be built with for the debug kernel
+INSTRUMENTS = {
+    # gcov derives most counts from others, so none may be lost to a race.
+    "gcov": ["GCOV_PROFILE=y", "KCFLAGS=-fprofile-update=atomic"],
+}
 
 
 @dataclass(frozen=True)
@@ -37,19 +42,24 @@ class Kernel:
 
 def get(name: str) -> Kernel:
     """Return a kernel, fetching or building it if the cache lacks it."""
-    if name == "debug":
-        built = source.debug_build()
+    if name in source.KERNELS:
+        built = source.build(name)
         return Kernel(name, built / "arch/x86/boot/bzImage", built, [])
     tree = cache.entry(f"stock-{name}", lambda into: _fetch(STOCK[name], into))
     return Kernel(name, tree / "vmlinux", (tree / "headers").resolve(),
                   sorted((tree / "drivers").iterdir()))
 
 
-def build_module(kernel: Kernel) -> Path:
-    directory = BUILD / kernel.name
+def module_directory(name: str, instrument: str | None) -> Path:
+    return BUILD / (f"{name}-{instrument}" if instrument else name)
+
+
+def build_module(kernel: Kernel, instrument: str | None = None) -> Path:
+    directory = module_directory(kernel.name, instrument)
     with cache.locked(directory):
         make("module-objects", f"KDIR={kernel.headers}",
-             f"MODULE_DIR={directory}", *DEBUG_MODULE * kernel.debug)
+             f"MODULE_DIR={directory}", *DEBUG_MODULE * kernel.debug,
+             *(INSTRUMENTS[instrument] if instrument else []))
     return directory / "mea_channel.ko"
 
 

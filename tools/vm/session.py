@@ -20,6 +20,7 @@ import verdict
 from steps import BUILD, CHECKOUT, say
 
 RESULTS = BUILD / "results"
+COUNTS = RESULTS / "gcov"
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 POLL_SECONDS = 0.05
 CONSOLE_LINES_SHOWN = 200
@@ -36,6 +37,7 @@ class Job:
     kunit: bool = False
     leak_check: bool = True  # on the debug kernel
     interactive: bool = False
+    instrument: str | None = None  # one of kernels.INSTRUMENTS
 
     @property
     def finds_leaks(self) -> bool:
@@ -65,9 +67,11 @@ def _settings(job: Job, module: Path | None) -> str:
     # env would take a command with "=" in its name for one more variable.
     start += ["setsid", "--wait", *["--ctty"] * job.interactive, "--"]
     insmod = ["insmod", str(module), *job.parameters]
+    counts = str(COUNTS) if job.instrument == "gcov" else ""
     columns, rows = shutil.get_terminal_size()
     return (f"results={shlex.quote(str(RESULTS))}\n"
             f"module={shlex.quote(str(module or ''))}\n"
+            f"counts={shlex.quote(counts)}\n"
             f"interactive={'y' * job.interactive}\n"
             f"leak_check={'y' * job.finds_leaks}\n"
             f"rows={rows} columns={columns}\n"
@@ -114,7 +118,7 @@ def boot(command: list[str], files: Path, timeout: float | None,
 def run(job: Job) -> tuple[verdict.Verdict, str]:
     """Run a job, and return its verdict and its standard output."""
     kernel = kernels.get(job.kernel)
-    module = kernels.build_module(kernel) if job.load else None
+    module = kernels.build_module(kernel, job.instrument) if job.load else None
     archive = initramfs.pack(kernel, _settings(job, module))
     RESULTS.mkdir(parents=True, exist_ok=True)
     logs = BUILD / "logs"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The kernel's source tree, and the debug kernel that is built from it."""
+"""The kernel's source tree, and the kernels that are built from it."""
 
 import hashlib
 import re
@@ -11,14 +11,17 @@ import debian
 from steps import Failure, capture, jobs, long_step
 
 PACKAGE = "linux-source-6.12"
-FRAGMENT = Path(__file__).with_name("debug.config")
 
 # The checkers run at every lock and allocation. Checking them too would take
 # much of an emulated guest's time, and find no bug of the module's.
 CHECKERS = ["lockdep", "kmemleak", "crc32", "unwind_frame", "stacktrace",
             "extable", "trace_preemptirq"]
-UNCHECKED = [f"{sanitizer}_SANITIZE_{name}.o=n" for name in CHECKERS
-             for sanitizer in ("KASAN", "UBSAN")]
+# Each kernel, and the variables that leave parts of it without a sanitizer
+KERNELS = {
+    "debug": [f"{sanitizer}_SANITIZE_{name}.o=n" for name in CHECKERS
+              for sanitizer in ("KASAN", "UBSAN")],
+    "kcsan": ["KCSAN_SANITIZE=n"],
+}
 
 
 def tree() -> Path:
@@ -48,25 +51,27 @@ def lost_options(wanted: str, result: str) -> list[str]:
             if got.get(name, "n") != value]
 
 
-def debug_build() -> Path:
-    """Return the debug kernel's build directory."""
+def build(name: str) -> Path:
+    """Return the build directory of one of KERNELS."""
     source = tree()
-    wanted = FRAGMENT.read_text()
-    recipe = sorted(options(wanted).items()), UNCHECKED
+    fragments = [Path(__file__).with_name(f"{part}.config")
+                 for part in ("base", name)]
+    wanted = "".join(fragment.read_text() for fragment in fragments)
+    recipe = sorted(options(wanted).items()), KERNELS[name]
     digest = hashlib.sha256(repr(recipe).encode())
     version = (source.parent / "version").read_text().partition("-")[0]
 
     def fill(directory: Path) -> None:
-        make = ["make", "-C", str(source), f"O={directory}", *UNCHECKED]
+        make = ["make", "-C", str(source), f"O={directory}", *KERNELS[name]]
         config = directory / ".config"
         capture([*make, "tinyconfig"])
         capture([source / "scripts/kconfig/merge_config.sh", "-m", config,
-                 FRAGMENT], cwd=directory)
+                 *fragments], cwd=directory)
         capture([*make, "olddefconfig"])
         if lost := lost_options(wanted, config.read_text()):
-            raise Failure(f"Kconfig refused {', '.join(lost)} of {FRAGMENT}")
-        long_step("building the debug kernel, once",
+            raise Failure(f"Kconfig refused {', '.join(lost)} for {name}")
+        long_step(f"building the {name} kernel, once",
                   [*make, jobs(), "bzImage", "modules"], directory / "log")
 
-    return cache.entry(f"debug-{version}-{digest.hexdigest()[:12]}", fill,
+    return cache.entry(f"{name}-{version}-{digest.hexdigest()[:12]}", fill,
                        resumable=True)

@@ -15,6 +15,7 @@ from steps import BUILD, CHECKOUT, Failure
 KUNIT = "kunit"
 KUNIT_RESULTS = "/sys/kernel/debug/kunit"
 HOST_TIMEOUT = 300
+GUEST_TIMEOUT = 1800  # for all the tests on one kernel
 
 # Each program's output stands between a line with its name and its status.
 EACH = """each() {

@@ -31,7 +31,7 @@ mount -t proc proc proc
 mount -t sysfs sysfs sys
 mount -t cgroup2 cgroup2 sys/fs/cgroup
 mount -t debugfs debugfs sys/kernel/debug
-mount -t tracefs tracefs sys/kernel/tracing
+[ ! -d sys/kernel/tracing ] || mount -t tracefs tracefs sys/kernel/tracing
 mount -t tmpfs -o mode=755 run run
 mount -t devtmpfs devtmpfs dev
 mkdir dev/pts dev/shm dev/mqueue

@@ -6,7 +6,7 @@
 # The settings give load_module and run_command.
 set -u
 
-module='' leak_check='' interactive='' rows='' columns=''
+module='' counts='' leak_check='' interactive='' rows='' columns=''
 # shellcheck source=/dev/null
 . /run/vm/settings
 
@@ -71,6 +71,15 @@ find_leaks()
 	[ -z "$leaks" ] || { echo "$leaks"; false; }
 }
 
+# The kernel adds up gcov's counts over all loads, and keeps them after the last.
+save_counts()
+(
+	cd "/sys/kernel/debug/gcov${module%/*}" || exit
+	find . -name '*.gcda' | while read -r file; do
+		mkdir -p "$counts/${file%/*}" && cat "$file" >"$counts/$file"
+	done
+)
+
 exec 3>/dev/ttyS1
 hostname mea-guest
 ip link set lo up
@@ -85,6 +94,7 @@ report load $loaded
 [ $loaded != 0 ] || { start_cpus && run; }
 unload
 report unload $?
+[ -z "$counts" ] || save_counts
 if [ "$leak_check" ]; then
 	find_leaks
 	report leaks $?
