@@ -169,7 +169,7 @@ static long mea_control_ioctl(struct file *file, unsigned int cmd, unsigned long
 	case MEA_OP(MEA_IOC_RECV):
 	case MEA_OP(MEA_IOC_OFFER_END):
 	case MEA_OP(MEA_IOC_ACK):
-	case MEA_OP(MEA_IOC_MAP):
+	case MEA_OP(MEA_IOC_RING_MAP):
 	case MEA_OP(MEA_IOC_RING_BELL):
 	case MEA_OP(MEA_IOC_RING_WAIT):
 	case MEA_OP(MEA_IOC_RING_ABANDON):

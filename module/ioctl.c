@@ -252,7 +252,7 @@ long mea_endpoint_ioctl(struct file *file, unsigned int cmd, unsigned long value
 		return mea_ioctl_ack(ep, arg, size);
 	case MEA_OP(MEA_IOC_OFFER_END):
 		return mea_ioctl_offer_end(ep, arg, size);
-	case MEA_OP(MEA_IOC_MAP):
+	case MEA_OP(MEA_IOC_RING_MAP):
 	case MEA_OP(MEA_IOC_RING_BELL):
 	case MEA_OP(MEA_IOC_RING_WAIT):
 	case MEA_OP(MEA_IOC_RING_ABANDON):

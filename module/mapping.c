@@ -3,7 +3,7 @@
  * Mapping a disruptor's ring, and the ioctls of mapped endpoints.
  *
  * An endpoint is open in one direction only, which mmap() does not accept, so
- * MEA_IOC_MAP makes a file for the purpose. References run one way: an area
+ * MEA_IOC_RING_MAP makes a file for the purpose. References run one way: an area
  * holds that file, the file its endpoint's, the endpoint the ring's memory.
  *
  * The areas are VM_PFNMAP so that nothing can pin their pages. Otherwise a
@@ -24,7 +24,7 @@
 #include "wait.h"
 
 /**
- * struct mea_map_file - what MEA_IOC_MAP returns
+ * struct mea_map_file - what MEA_IOC_RING_MAP returns
  * @mapping: the disruptor's part
  * @endpoint: the endpoint's file; constant, like the next two
  * @own: the offset of what may be written
@@ -184,7 +184,7 @@ static struct mea_map_file *mea_map_create(struct file *endpoint)
 static int mea_map_describe(const struct mea_map_file *map, void __user *arg, size_t size)
 {
 	const struct mea_ring *ring = mea_map_ring(map);
-	struct mea_map_args args = {
+	struct mea_ring_map_args args = {
 		.version = MEA_RING_VERSION,
 		.id = map->mapping.id,
 		.cursor_stride = PAGE_SIZE,
@@ -202,7 +202,7 @@ static int mea_map_describe(const struct mea_map_file *map, void __user *arg, si
 
 static int mea_ioctl_map(struct file *file, void __user *arg, size_t size)
 {
-	struct mea_map_args args;
+	struct mea_ring_map_args args;
 	struct mea_map_file *map;
 	struct mea_new_fd new;
 	int err;
@@ -283,7 +283,7 @@ int mea_mapping_ioctl(struct file *file, unsigned int cmd, void __user *arg)
 		return -EPERM;
 
 	switch (MEA_OP(cmd)) {
-	case MEA_OP(MEA_IOC_MAP):
+	case MEA_OP(MEA_IOC_RING_MAP):
 		return mea_ioctl_map(file, arg, size);
 	case MEA_OP(MEA_IOC_RING_WAIT):
 		return mea_ioctl_wait(file, arg, size);

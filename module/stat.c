@@ -138,7 +138,7 @@ void mea_stat_show_fdinfo(struct seq_file *m, struct mea_endpoint *ep)
 	mea_lock(ch);
 	mea_stat_fill(ch, ep, &stat);
 	if (ch->path)
-		seq_printf(m, "mea-name:\t/dev/%s\n", ch->path);
+		seq_printf(m, "mea-path:\t/dev/%s\n", ch->path);
 	mea_unlock(ch);
 
 	mea_fields_show(m, mea_channel_fields, ARRAY_SIZE(mea_channel_fields), &stat);

@@ -365,7 +365,7 @@ TEST(structures_have_one_layout)
 	EXPECT_EQ(56, sizeof(struct mea_send_args));
 	EXPECT_EQ(40, sizeof(struct mea_recv_args));
 	EXPECT_EQ(76, sizeof(struct mea_open_args));
-	EXPECT_EQ(64, sizeof(struct mea_map_args));
+	EXPECT_EQ(64, sizeof(struct mea_ring_map_args));
 	EXPECT_EQ(2304, sizeof(struct mea_ring_control));
 }
 

@@ -155,10 +155,10 @@ TEST(the_name_shows_until_unlink)
 	int before = count_entries(MEA_SYSFS_DIR), handle = NAMED(MPMC, 4);
 	const char *directory = sysfs_dir();
 
-	ASSERT_STREQ(NODE, in_fdinfo(handle, "name"));
+	ASSERT_STREQ(NODE, in_fdinfo(handle, "path"));
 	ASSERT_EQ(before + 1, count_entries(MEA_SYSFS_DIR));
 	ASSERT_EQ(0, unlink_node(0));
-	ASSERT_STRNE(NODE, in_fdinfo(handle, "name"));
+	ASSERT_STRNE(NODE, in_fdinfo(handle, "path"));
 	ASSERT_EQ(-ENOENT, sys(access(directory, F_OK)));
 	ASSERT_EQ(before, count_entries(MEA_SYSFS_DIR));
 }

@@ -91,7 +91,7 @@ static int survive(int fd)
 /* An heir has the endpoint and the map's fd, and outlives its parent. */
 static void leave_an_heir(int fd)
 {
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 
 	must(map_fd(fd, &layout));
 	if (must(fork()))

@@ -323,7 +323,7 @@ TEST(a_handle_hangs_up_when_mapped_receivers_have_drained)
 TEST_F(ring, an_attached_sender_keeps_no_receiver_alive)
 {
 	struct pair carrier = CHANNEL(MPMC, 1, .options = MEA_OPT_ATTACHMENTS);
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 	int map = must(map_fd(self->rx, &layout));
 
 	ASSERT_EQ(-EINVAL, send_fds(carrier.tx, 0, &map, 1));

@@ -14,7 +14,7 @@ static long map_error(int fd, int prot, int flags, __u64 offset, size_t size)
 	return mmap(NULL, size, prot, flags, fd, offset) == MAP_FAILED ? -errno : 0;
 }
 
-static void *map_own(int endpoint, struct mea_map_args *layout)
+static void *map_own(int endpoint, struct mea_ring_map_args *layout)
 {
 	int fd = must(map_fd(endpoint, layout));
 	void *own = mmap(NULL, layout->own_size, RW, MAP_SHARED, fd, layout->own);
@@ -28,9 +28,9 @@ static void *map_own(int endpoint, struct mea_map_args *layout)
 TEST(mapping_needs_a_disruptor_and_the_right)
 {
 	int handle = NAMED(DISRUPTOR_MULTI, 4), tx = open_node(O_WRONLY);
-	struct mea_map_args layout = { .version = MEA_RING_VERSION + 1 };
+	struct mea_ring_map_args layout = { .version = MEA_RING_VERSION + 1 };
 
-	ASSERT_EQ(-EOPNOTSUPP, call(sender_of(handle), MEA_IOC_MAP, &layout));
+	ASSERT_EQ(-EOPNOTSUPP, call(sender_of(handle), MEA_IOC_RING_MAP, &layout));
 	ASSERT_EQ(-EPERM, map_fd(tx, &layout));
 	ASSERT_EQ(-EPERM, call(tx, MEA_IOC_RING_ABANDON, &(struct mea_ring_abandon_args){}));
 	ASSERT_EQ(-EBADF, map_fd(handle, &layout));
@@ -42,7 +42,7 @@ TEST(mapping_needs_a_disruptor_and_the_right)
 TEST(a_receiver_writes_only_its_cursor)
 {
 	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4);
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 	int fd = must(map_fd(p.rx, &layout)), page = getpagesize();
 	char *view = mmap(NULL, layout.size, PROT_READ, MAP_SHARED, fd, 0), *own;
 
@@ -67,7 +67,7 @@ TEST(a_receiver_writes_only_its_cursor)
 /* A pinned page could be written after its mapping had gone. */
 TEST(pages_cannot_be_pinned)
 {
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 	__u64 *own = map_own(CHANNEL(DISRUPTOR_MULTI, 4).rx, &layout);
 	int pipes[2];
 
@@ -116,7 +116,7 @@ static __u64 garbage(__u64 old, bool cursor)
 static _Noreturn int scribble(int fd, bool cursor)
 {
 	for (;;) {
-		struct mea_map_args layout;
+		struct mea_ring_map_args layout;
 		__u64 *own = map_own(fd, &layout);
 		size_t hot = cursor ? 2 : CAPACITY;
 
@@ -233,7 +233,7 @@ TEST(a_cursor_far_ahead_does_not_open_a_claimed_slot)
 	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4);
 	struct mea_ring_sender *tx = map_tx(p.tx, MEA_RING_BLOCK);
 	struct mea_ring_batch claim;
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 
 	*(__u64 *)map_own(p.rx, &layout) = 1000;
 	ASSERT_EQ(0, ring_put(tx, 0, MEA_NO_WAIT));
@@ -247,7 +247,7 @@ TEST(a_leader_cannot_cut_its_follower_loose)
 {
 	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4);
 	struct mea_ring_receiver *rx = map_rx(follow(p.tx, p.rx), MEA_RING_BLOCK);
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 	__u64 *cursor = map_own(p.rx, &layout);
 
 	*cursor = UINT64_MAX;

@@ -14,9 +14,10 @@
  *
  * Structures grow at their end. The size is part of the ioctl number, so a
  * program keeps the size that it was compiled with: the kernel reads missing
- * fields as zero, refuses unknown input fields unless they are zero (E2BIG),
- * and zeroes unknown output fields. Anything shorter than the first version
- * of a structure is EINVAL.
+ * fields as zero. Fields that it does not know are zeroed if the structure is
+ * only output, and otherwise have to be zero (E2BIG). Anything shorter than the
+ * first version of a structure is EINVAL. A structure that lies inside another
+ * or in shared memory keeps its size, and so does &struct mea_msg.
  *
  * A call that fails has sent, consumed, evicted and numbered nothing. Receive
  * buffers are unspecified after a failure and beyond the length reported.
@@ -27,7 +28,7 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-/* Raised when operations are added. Nothing is ever removed or changed. */
+/* Raised by each release that adds anything. Nothing is ever removed or changed. */
 #define MEA_ABI_VERSION		1
 
 #define MEA_CONTROL_PATH	"/dev/mea-channel"
@@ -90,7 +91,7 @@ enum mea_kind {
  *	(disruptor: what its ring needs). A message occupies its length rounded
  *	up to 8, plus &mea_stat.overhead. EINVAL if the largest, or a disruptor's
  *	whole ring, would not fit.
- * @reserved: zero
+ * @reserved: zero; the room for later fields, since this structure never grows
  */
 struct mea_config {
 	__u32 kind;
@@ -242,7 +243,7 @@ struct mea_unlink_args {
  * @leaders: receivers of the same channel (else EINVAL). The new one follows
  *	them: it sees a message only after all of them have passed it. If one
  *	ends early, the follower gets what that one had passed and then ENOLINK.
- *	A follower's clone has the same leaders.
+ *	A follower's clone has the same leaders. Unused elements are ignored.
  *
  * OPEN, CLONE and SUBSCRIBE return the new fd. Its settings are all off.
  */
@@ -332,8 +333,10 @@ enum mea_role {
  * @last_lag: the size of this receiver's most recent lag
  * @total_lag: the sum of its lags
  *
+ * Those from @role to @total_lag describe the fd, and the others its channel.
+ *
  * /proc/PID/fdinfo has these fields as "mea-FIELD:<tab>VALUE" lines, with
- * those of @config among them, and "mea-name" for the node's path. sysfs has
+ * those of @config among them, and "mea-path" for the node's path. sysfs has
  * the channel's fields, one a file, in /sys/dev/char/MAJOR:MINOR/channel.
  * There "kind" and "role" are words, "capacity" is a number, "rendezvous" or
  * "unbounded", and every other value is a decimal number.
@@ -358,8 +361,8 @@ struct mea_stat {
 	__aligned_u64 redelivered;
 	__aligned_u64 claimed;
 	__aligned_u64 abandoned;
-	__u32 claimant_pid;
-	__u32 slowest_pid;
+	__s32 claimant_pid;
+	__s32 slowest_pid;
 	__u32 role;
 	__u32 rights;
 	__aligned_u64 backlog;
@@ -606,7 +609,8 @@ struct mea_ack_args {
  * -------------------------
  * The ring's memory has a control block that only the kernel writes, a cursor
  * for each receiver, and for each slot a word and room for a message. Sequence
- * S lives in slot S % capacity. docs/ring.md has the protocol.
+ * S lives in slot S % capacity. docs/ring.md has the protocol. Any change that a
+ * mapped peer would have to know of makes a new version, and old ones stay.
  */
 #define MEA_RING_VERSION	1
 #define MEA_RING_PLACES		64	/* receivers of one disruptor */
@@ -683,7 +687,7 @@ struct mea_ring_cursor {
 };
 
 /**
- * struct mea_map_args - the layout of a ring; all but @version is output
+ * struct mea_ring_map_args - the layout of a ring; all but @version is output
  * @version: MEA_RING_VERSION (else EOPNOTSUPP)
  * @id: a sender's owner number for its claims, or a receiver's place
  * @cursor_stride: bytes from one place's cursor to the next
@@ -696,7 +700,7 @@ struct mea_ring_cursor {
  *	a receiver's cursor
  * @own_size: the size of that part
  */
-struct mea_map_args {
+struct mea_ring_map_args {
 	__u32 version;
 	__u32 id;
 	__u32 cursor_stride;
@@ -723,7 +727,7 @@ struct mea_map_args {
  * EPERM	a sender without the control right
  * EBUSY	the channel's senders have 2047 of these
  */
-#define MEA_IOC_MAP		_IOWR(MEA_IOC_MAGIC, 0x0d, struct mea_map_args)
+#define MEA_IOC_RING_MAP	_IOWR(MEA_IOC_MAGIC, 0x0d, struct mea_ring_map_args)
 
 /* On an endpoint that may be mapped: wakes those for whom its bell was set. */
 #define MEA_IOC_RING_BELL	_IO(MEA_IOC_MAGIC, 0x0e)

@@ -23,10 +23,10 @@ struct mea_ring_receiver *map_rx(int fd, enum mea_ring_strategy strategy)
 	return rx;
 }
 
-int map_fd(int fd, struct mea_map_args *layout)
+int map_fd(int fd, struct mea_ring_map_args *layout)
 {
 	layout->version = MEA_RING_VERSION;
-	return call(fd, MEA_IOC_MAP, layout);
+	return call(fd, MEA_IOC_RING_MAP, layout);
 }
 
 int follow_all(int fd, const int *leaders, unsigned int count)

@@ -7,8 +7,8 @@
 
 struct mea_ring_sender *map_tx(int fd, enum mea_ring_strategy strategy);
 struct mea_ring_receiver *map_rx(int fd, enum mea_ring_strategy strategy);
-/* MEA_IOC_MAP: its fd or -errno */
-int map_fd(int fd, struct mea_map_args *layout);
+/* MEA_IOC_RING_MAP: its fd or -errno */
+int map_fd(int fd, struct mea_ring_map_args *layout);
 /* SUBSCRIBE on @fd with these leaders: follow(fd, a, b) */
 #define follow(fd, ...)							\
 	follow_all(fd, (int[]){ __VA_ARGS__ }, sizeof((int[]){ __VA_ARGS__ }) / sizeof(int))

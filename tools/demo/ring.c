@@ -103,7 +103,7 @@ void scene_ring(const struct text *text)
 	stat = await_claimed(&stream, CAPACITY);
 	if (!stat.claimant_pid)
 		errx(1, "FAILED: nobody holds the claim");
-	printf("   Process %u claims slot %llu and hangs; %llu lines wait behind it.\n",
+	printf("   Process %d claims slot %llu and hangs; %llu lines wait behind it.\n",
 	       stat.claimant_pid, stat.sent, stat.claimed - 1);
 
 	start = mea_deadline_in(0);

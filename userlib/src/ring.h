@@ -8,7 +8,7 @@
 /**
  * struct mea_ring_setup - all that an end is made from
  * @config: the channel's
- * @layout: from MEA_IOC_MAP
+ * @layout: from MEA_IOC_RING_MAP
  * @view: the whole ring
  * @own: the part of it that the end writes
  * @fd: the endpoint, which is used only to sleep and to wake a sleeper
@@ -16,7 +16,7 @@
  */
 struct mea_ring_setup {
 	struct mea_config config;
-	struct mea_map_args layout;
+	struct mea_ring_map_args layout;
 	char *view;
 	char *own;
 	int fd;

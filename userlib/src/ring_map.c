@@ -11,7 +11,7 @@
 
 static void init_end(struct mea_ring_end *end, const struct mea_ring_setup *setup, char *words)
 {
-	const struct mea_map_args *layout = &setup->layout;
+	const struct mea_ring_map_args *layout = &setup->layout;
 	const struct mea_config *config = &setup->config;
 
 	*end = (struct mea_ring_end){
@@ -56,7 +56,7 @@ void mea_ring_init_receiver(struct mea_ring_receiver *rx, const struct mea_ring_
 
 static int map_memory(struct mea_ring_setup *setup, int fd)
 {
-	const struct mea_map_args *layout = &setup->layout;
+	const struct mea_ring_map_args *layout = &setup->layout;
 	int err;
 
 	setup->view = mmap(NULL, layout->size, PROT_READ, MAP_SHARED, fd, 0);
@@ -88,7 +88,7 @@ static int map_endpoint(struct mea_ring_setup *setup, enum mea_role role)
 	setup->config = stat.config;
 
 	setup->layout.version = MEA_RING_VERSION;
-	fd = mea_ioctl(setup->fd, MEA_IOC_MAP, &setup->layout);
+	fd = mea_ioctl(setup->fd, MEA_IOC_RING_MAP, &setup->layout);
 	if (fd < 0)
 		return fd;
 	err = map_memory(setup, fd);

@@ -161,7 +161,7 @@ int mea_stat_fdinfo_sized(pid_t pid, int fd, struct mea_stat *stat, size_t size,
 			continue;
 		*text++ = '\0';
 		text += strspn(text, " \t");
-		if (path && !strcmp(key, "name"))
+		if (path && !strcmp(key, "path"))
 			snprintf(path, MEA_PATH_SIZE, "%s", text);
 		set_field(stat, size, key, text);
 		found = true;
