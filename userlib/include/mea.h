@@ -12,7 +12,8 @@
  * function that makes one has @flags, they may include MEA_FD_NONBLOCK.
  *
  * Functions that take one of the kernel's growable structures are inline, so
- * that a program keeps the size that it was compiled with.
+ * that a program keeps the size that it was compiled with. The structures that
+ * are defined here never change their size.
  */
 #ifndef MEA_H
 #define MEA_H
@@ -284,7 +285,7 @@ static inline int mea_send_batch(struct mea_any_sender tx, struct mea_msg *msgs,
 /*
  * Receives up to @count messages, waiting only for the first, and returns how
  * many, or 0 at EOF. @extras is NULL, or gets each one's delivery count,
- * credentials and attachments. @flags: MEA_RECV_PEEK
+ * credentials and attachments. @flags: MEA_RECV_PEEK, MEA_RECV_STOP_AT_LAG
  */
 static inline int mea_recv_batch(struct mea_any_receiver rx, struct mea_msg *msgs,
 				 struct mea_extra *extras, unsigned int count,
@@ -340,6 +341,7 @@ struct mea_request {
 	pid_t pid;			/* the caller, with MEA_OPT_CREDENTIALS */
 	uid_t uid;
 	gid_t gid;
+	uint32_t reserved[7];		/* zeroed; for what later options add */
 };
 
 /* As mea_recv(). Answer with mea_reply(), or close @request->reply to refuse. */
@@ -373,7 +375,7 @@ int mea_stat_fdinfo_sized(pid_t pid, int fd, struct mea_stat *stat, size_t size,
 
 /*
  * From sysfs, so without permission on the node. The fields are read one after
- * another, and those from @role on are zero. -ENOTTY if it is no channel.
+ * another, and those that describe an fd are zero. -ENOTTY if it is no channel.
  */
 static inline int mea_stat_name(const char *name, struct mea_stat *stat)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The fast paths of mea_ring.h. Nothing here is for programs to use by name,
- * but it is compiled into them, so these structures only ever grow at the end.
+ * but it is compiled into them. So the sender and the receiver, which the library
+ * allocates, only ever grow at the end, and struct mea_ring_end not at all.
  *
  * The letters name the barriers in the table of docs/ring.md.
  */

@@ -106,11 +106,13 @@ ssize_t mea_recv_request(struct mea_receiver rx, void *buf, size_t size,
 
 	if (ret <= 0)
 		return ret;
-	request->reply.fd = extra.nr_fds ? extra.fds[0] : -ENOMSG;
+	*request = (struct mea_request){
+		.reply.fd = extra.nr_fds ? extra.fds[0] : -ENOMSG,
+		.pid = extra.pid,
+		.uid = extra.uid,
+		.gid = extra.gid,
+	};
 	take_fds(&request->fds, &extra, 1);
-	request->pid = extra.pid;
-	request->uid = extra.uid;
-	request->gid = extra.gid;
 	return msg.len;
 }
 

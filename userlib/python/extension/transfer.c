@@ -90,7 +90,7 @@ static PyObject *py_send(PyObject *module, PyObject *const *args, Py_ssize_t cou
 	return ret < 0 ? fail(module, ret) : PyLong_FromUnsignedLongLong(msg.seq);
 }
 
-static PyObject *py_send_many(PyObject *module, PyObject *args)
+static PyObject *py_send_batch(PyObject *module, PyObject *args)
 {
 	PyObject *messages, *sent = NULL;
 	Py_ssize_t count, held = 0;
@@ -254,7 +254,7 @@ static PyObject *py_recv_message(PyObject *module, PyObject *args)
 	return message_fields(receive(module, rx, &msg, &extra, 0, deadline), &msg, &extra);
 }
 
-static PyObject *py_recv_many(PyObject *module, PyObject *args)
+static PyObject *py_recv_batch(PyObject *module, PyObject *args)
 {
 	struct mea_any_receiver rx;
 	struct mea_extra *extras;
@@ -306,14 +306,14 @@ static PyObject *py_settle(PyObject *module, PyObject *args)
 
 PyMethodDef transfer_methods[] = {
 	{ "send", (PyCFunction)(void (*)(void))py_send, METH_FASTCALL, NULL },
-	{ "send_many", py_send_many, METH_VARARGS, NULL },
+	{ "send_batch", py_send_batch, METH_VARARGS, NULL },
 	{ "force_send", py_force_send, METH_VARARGS, NULL },
 	{ "offer", py_offer, METH_VARARGS, NULL },
 	{ "offer_end", py_offer_end, METH_VARARGS, NULL },
 	{ "call_start", py_call_start, METH_VARARGS, NULL },
 	{ "recv", (PyCFunction)(void (*)(void))py_recv, METH_FASTCALL, NULL },
 	{ "recv_message", py_recv_message, METH_VARARGS, NULL },
-	{ "recv_many", py_recv_many, METH_VARARGS, NULL },
+	{ "recv_batch", py_recv_batch, METH_VARARGS, NULL },
 	{ "settle", py_settle, METH_VARARGS, NULL },
 	{ 0 }
 };

@@ -7,7 +7,7 @@ from ._names import (channel, create, open_handle, open_receiver, open_sender,
                      path, stat, unlink)
 from ._records import Config, Info, Message, Stat, info
 from .errors import (AlreadySent, AmbiguousName, BadSize, Busy, Closed,
-                     EndOfChannel, Error, Full, Lagged, LeaderGone,
+                     EndOfChannel, Error, Lagged, LeaderGone, MaxBytesExceeded,
                      NoReceivers, NoReply, NotAChannel, NotEmpty, NotLoaded,
                      QuotaExceeded, Timeout, WouldBlock)
 
@@ -19,7 +19,7 @@ __all__ = [
     "Endpoint", "Handle", "Receiver", "Request", "Sender",
     "Config", "Info", "Message", "Stat",
     "AlreadySent", "AmbiguousName", "BadSize", "Busy", "Closed",
-    "EndOfChannel", "Error", "Full", "Lagged", "LeaderGone", "NoReceivers",
-    "NoReply", "NotAChannel", "NotEmpty", "NotLoaded", "QuotaExceeded",
-    "Timeout", "WouldBlock",
+    "EndOfChannel", "Error", "Lagged", "LeaderGone", "MaxBytesExceeded",
+    "NoReceivers", "NoReply", "NotAChannel", "NotEmpty", "NotLoaded",
+    "QuotaExceeded", "Timeout", "WouldBlock",
 ]

@@ -11,6 +11,7 @@ import errno
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from . import _libmea
@@ -132,16 +133,16 @@ class Endpoint(_File):
 class Sender(Endpoint):
     _ROLE = _libmea.ROLE_SENDER
 
-    def send(self, data: ReadableBuffer, timeout: float | None = None,
+    def send(self, data: ReadableBuffer, timeout: float | None = None, *,
              fds: Iterable[FileDescriptorLike] = ()) -> int:
         """Send one message and return its sequence number."""
         return _libmea.send(self._fd, data, timeout, tuple(fds) if fds else ())
 
-    def send_many(self, messages: Sequence[ReadableBuffer],
-                  timeout: float | None = None) -> int:
+    def send_batch(self, messages: Sequence[ReadableBuffer],
+                   timeout: float | None = None) -> int:
         """Send what fits, waiting only for the first; return how many."""
         batch = tuple(messages[:_libmea.MAX_BATCH])
-        return _libmea.send_many(self._fd, batch, timeout) if batch else 0
+        return _libmea.send_batch(self._fd, batch, timeout) if batch else 0
 
     def force_send(self, data: ReadableBuffer,
                    drop: Literal["oldest", "newest"] = "oldest",
@@ -155,26 +156,26 @@ class Sender(Endpoint):
                                   self.config.max_size or 0)
 
     def offer(self, data: ReadableBuffer) -> None:
-        """Park a message on a rendezvous until end_offer()."""
+        """Park a message on a rendezvous until offer_end()."""
         _libmea.offer(self._fd, data)
 
-    def end_offer(self) -> int | None:
+    def offer_end(self) -> int | None:
         """Return the sequence number if it was taken, else withdraw it."""
         return _libmea.offer_end(self._fd)
 
-    def start_call(self, data: ReadableBuffer, timeout: float | None = None,
-                   fds: Iterable[FileDescriptorLike] = ()) -> Receiver:
+    def call_start(self, data: ReadableBuffer, timeout: float | None = None,
+                   *, fds: Iterable[FileDescriptorLike] = ()) -> Receiver:
         """Send a request and return the oneshot that its reply comes on."""
         return Receiver(
             _libmea.call_start(self._fd, data, timeout, tuple(fds)))
 
-    def call(self, data: ReadableBuffer, timeout: float | None = None,
+    def call(self, data: ReadableBuffer, timeout: float | None = None, *,
              fds: Iterable[FileDescriptorLike] = ()) -> Message:
         """Send a request and return its reply; the timeout covers both."""
         if timeout == 0:
-            raise ValueError("a call has to wait; see start_call()")
+            raise ValueError("a call has to wait; see call_start()")
         start = time.monotonic()
-        with self.start_call(data, timeout, fds) as reply:
+        with self.call_start(data, timeout, fds=fds) as reply:
             if timeout:
                 timeout = max(start + timeout - time.monotonic(), 1e-9)
             return read_reply(reply, timeout)
@@ -217,14 +218,14 @@ class Receiver(Endpoint):
         """Return the next message in full. On an ack queue, see ack()."""
         return Message(*_libmea.recv_message(self._fd, timeout))
 
-    def recv_many(self, limit: int = 64,
-                  timeout: float | None = None) -> list[Message]:
+    def recv_batch(self, limit: int = 64,
+                   timeout: float | None = None) -> list[Message]:
         """Return up to `limit` messages, waiting only for the first."""
         size = self.config.max_size or 1
         count = min(in_range("limit", limit, 1, 2**63), _libmea.MAX_BATCH,
                     _BATCH_BYTES // size)
         return [Message(*fields) for fields
-                in _libmea.recv_many(self._fd, timeout, count, size)]
+                in _libmea.recv_batch(self._fd, timeout, count, size)]
 
     def recv_request(self, timeout: float | None = None) -> Request:
         """Return the next message that Sender.call() sent."""
@@ -246,7 +247,7 @@ class Receiver(Endpoint):
         """Return another receiver; on a multicast, at the same position."""
         return Receiver(_libmea.derive(self._fd, _libmea.IOC_CLONE, 0))
 
-    def follower(self, *others: Receiver) -> Receiver:
+    def follow(self, *others: Receiver) -> Receiver:
         """Return a new receiver that trails this one and the others.
 
         Only for a disruptor. It gets a message once all of them have, and
@@ -275,10 +276,10 @@ class Request(_Closing):
     def __init__(self, message: Message) -> None:
         if message.fds:
             self._reply = message.fds[0]
-        self.message = message._replace(fds=message.fds[1:])
+        self.message = replace(message, fds=message.fds[1:])
         self.data = message.data
 
-    def reply(self, data: ReadableBuffer,
+    def reply(self, data: ReadableBuffer, *,
               fds: Iterable[FileDescriptorLike] = ()) -> None:
         """Answer, never waiting. Raises Closed if the caller has gone."""
         if self._reply < 0:

@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""The values that describe channels and messages."""
+"""The values that describe channels and messages.
+
+None is a tuple: a program that unpacked one would break when it gains a field.
+"""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 from . import _libmea
 
@@ -25,13 +29,15 @@ def in_range(name: str, value: object, low: int, high: int) -> int:
     return value
 
 
-class Config(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Config:
     """What is fixed when a channel is created. None stands for a default."""
 
     kind: str = "mpmc"
     capacity: Capacity | None = None
     max_size: int | None = None
     max_bytes: int | None = None
+    _: KW_ONLY
     fixed_size: bool = False
     single_sender: bool = False
     lines: bool = False
@@ -66,7 +72,8 @@ def unpack_config(fields: tuple[int, int, int, int, int]) -> Config:
                      if options & bit})
 
 
-class Message(NamedTuple):
+@dataclass(slots=True)  # A frozen one takes several times as long to make.
+class Message:
     """A message with all that the kernel tells of it.
 
     `lag` counts the messages missed just before it. Without the credentials
@@ -84,7 +91,8 @@ class Message(NamedTuple):
     fds: tuple[int, ...]
 
 
-class Stat(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Stat:
     """A view of a channel; `control` and the last three are the endpoint's."""
 
     config: Config
@@ -127,7 +135,8 @@ def read_stat(fd: int, *name: bytes) -> Stat:
                 bool(rights & _libmea.RIGHT_CONTROL), *counters)
 
 
-class Info(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Info:
     """What the loaded module offers, and the caller's use of its limits."""
 
     abi_version: int

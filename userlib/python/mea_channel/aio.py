@@ -67,13 +67,14 @@ class _Waiting(Generic[_End]):
             if not self._waiters:
                 self._wake()
 
-    async def _retry(self, attempt: Callable[..., _T], *args: Any) -> _T:
+    async def _retry(self, attempt: Callable[..., _T], *args: Any,
+                     **keywords: Any) -> _T:
         self._calls += 1
         if self._calls % _CALLS_PER_TURN == 0:
             await asyncio.sleep(0)
         while True:
             try:
-                return attempt(*args)
+                return attempt(*args, **keywords)
             except WouldBlock:
                 pass
             await self._ready()
@@ -110,39 +111,39 @@ class Sender(_Waiting[blocking.Sender]):
         self._offering = False
         self._taken: int | None = None
 
-    async def send(self, data: ReadableBuffer,
+    async def send(self, data: ReadableBuffer, *,
                    fds: Iterable[FileDescriptorLike] = ()) -> int:
         """Send one message and return its sequence number."""
         attached = tuple(fds)
         if self.sync.config.capacity != "rendezvous":
-            return await self._retry(self.sync.send, data, 0, attached)
+            return await self._retry(self.sync.send, data, 0, fds=attached)
         if attached:
             raise ValueError("a rendezvous takes no attachments")
         async with self._turn:
             return await self._rendezvous(data)
 
-    async def send_many(self, messages: Sequence[ReadableBuffer]) -> int:
+    async def send_batch(self, messages: Sequence[ReadableBuffer]) -> int:
         """Send what fits, waiting only for the first; return how many."""
         if messages and self.sync.config.capacity == "rendezvous":
             await self.send(messages[0])
             return 1
-        return await self._retry(self.sync.send_many, messages, 0)
+        return await self._retry(self.sync.send_batch, messages, 0)
 
-    async def call(self, data: ReadableBuffer,
+    async def call(self, data: ReadableBuffer, *,
                    fds: Iterable[FileDescriptorLike] = ()) -> Message:
         """Send a request and return its reply.
 
         If cancelled once the request is sent, the server may still act on it.
         """
-        end = await self._retry(self.sync.start_call, data, 0, tuple(fds))
+        end = await self._retry(self.sync.call_start, data, 0, fds=tuple(fds))
         with Receiver(end) as reply:
             return await reply._retry(blocking.read_reply, end, 0)
 
-    def _end_offer(self) -> int | None:
+    def _offer_end(self) -> int | None:
         if self._offering:
             self._offering = False
             try:
-                self._taken = self.sync.end_offer()
+                self._taken = self.sync.offer_end()
             except Closed:
                 pass  # The next offer raises it.
         return self._taken
@@ -157,18 +158,18 @@ class Sender(_Waiting[blocking.Sender]):
             try:
                 await self._ready()
             except asyncio.CancelledError:
-                if self._end_offer() is None:
+                if self._offer_end() is None:
                     raise
                 # Too late: a receiver has it. Raising would invite sending it
                 # again, so report it and cancel the task at its next await.
                 task.get_loop().call_soon(_cancel_later, task, before)
             finally:
-                taken = self._end_offer()
+                taken = self._offer_end()
             if taken is not None:
                 return taken
 
     def close(self) -> None:
-        self._end_offer()
+        self._offer_end()
         super().close()
 
 
@@ -181,8 +182,8 @@ class Receiver(_Waiting[blocking.Receiver]):
     async def recv_message(self) -> Message:
         return await self._retry(self.sync.recv_message, 0)
 
-    async def recv_many(self, limit: int = 64) -> list[Message]:
-        return await self._retry(self.sync.recv_many, limit, 0)
+    async def recv_batch(self, limit: int = 64) -> list[Message]:
+        return await self._retry(self.sync.recv_batch, limit, 0)
 
     async def recv_request(self) -> blocking.Request:
         return await self._retry(self.sync.recv_request, 0)

@@ -45,8 +45,8 @@ class BadSize(Error):
     """The message is empty, above max_size, or not of the fixed size."""
 
 
-class Full(Error):
-    """The channel is at max_bytes."""
+class MaxBytesExceeded(Error):
+    """The channel is at max_bytes, for which a send does not wait."""
 
 
 class QuotaExceeded(Error):
@@ -96,7 +96,7 @@ _OUTCOMES: dict[int, tuple[type[Error], str]] = {
     errno.ENOTCONN: (NoReceivers, "no receiver just now"),
     errno.EALREADY: (AlreadySent, "a oneshot takes one message"),
     errno.EMSGSIZE: (BadSize, "message is empty or does not suit max_size"),
-    errno.ENOBUFS: (Full, "channel is at max_bytes"),
+    errno.ENOBUFS: (MaxBytesExceeded, "channel is at max_bytes"),
     errno.EDQUOT: (QuotaExceeded, "per-user limit reached"),
     errno.EBUSY: (Busy, "side or endpoint is in use"),
     errno.ENOLINK: (LeaderGone, "a leader ended early"),

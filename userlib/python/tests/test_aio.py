@@ -55,10 +55,10 @@ class Tasks(unittest.TestCase):
     @in_loop
     async def test_batches_lag_and_peek(self) -> None:
         tx, rx = pair(Config("broadcast-overflow", 2))
-        self.assertEqual(await tx.send_many([b"a", b"b", b"c"]), 3)
+        self.assertEqual(await tx.send_batch([b"a", b"b", b"c"]), 3)
         await self.assertFails(mea.Lagged, rx.recv())
         self.assertEqual(await rx.peek(), b"b")
-        self.assertEqual([m.data for m in await rx.recv_many()], [b"b", b"c"])
+        self.assertEqual([m.data for m in await rx.recv_batch()], [b"b", b"c"])
 
     @in_loop
     async def test_call(self) -> None:
@@ -88,7 +88,7 @@ class Tasks(unittest.TestCase):
     @in_loop
     async def test_a_ready_channel_does_not_starve_the_loop(self) -> None:
         tx, rx = pair("mpmc")
-        tx.sync.send_many([b"a"] * 200)
+        tx.sync.send_batch([b"a"] * 200)
         other = asyncio.create_task(asyncio.sleep(0))
         while not other.done():
             await rx.recv()

@@ -2,6 +2,7 @@
 """The blocking calls. They need the module, so they run in a guest."""
 
 import array
+import dataclasses
 import errno
 import os
 import pickle
@@ -37,7 +38,7 @@ class Transfer(unittest.TestCase):
     def test_a_follower_trails_its_leaders(self) -> None:
         tx, first = mea.channel("disruptor-multi")
         second = first.clone()
-        follower = first.follower(second)
+        follower = first.follow(second)
         tx.send(b"a")
         tx.send(b"b")
         self.assertEqual([first.recv(), first.recv()], [b"a", b"b"])
@@ -47,7 +48,7 @@ class Transfer(unittest.TestCase):
         self.assertEqual(follower.recv(), b"a")
         self.assertRaises(mea.LeaderGone, follower.recv)
         self.assertEqual(tx.stat().slowest_pid, os.getpid())
-        self.assertRaises(ValueError, first.follower, *[first] * 16)
+        self.assertRaises(ValueError, first.follow, *[first] * 16)
 
     def test_every_kind_carries_a_message_and_ends(self) -> None:
         self.assertIn("watch", mea.info().kinds)
@@ -60,7 +61,9 @@ class Transfer(unittest.TestCase):
             self.assertRaises(mea.EndOfChannel, rx.recv)
 
     def test_every_option_reaches_the_kernel(self) -> None:
-        self.assertEqual(set(mea.info().options), set(Config._fields[4:]))
+        self.assertEqual(set(mea.info().options), {
+            field.name for field in dataclasses.fields(Config)
+            if field.kw_only})
         for option in mea.info().options:
             kind = ("broadcast-overflow" if option == "single_sender"
                     else "mpsc")
@@ -97,7 +100,7 @@ class Transfer(unittest.TestCase):
         self.assertRaises(mea.NoReceivers, tx.send, b"a")
         tx, rx = mea.channel(Config("mpsc", "unbounded", 600, 1000))
         tx.send(bytes(600))
-        self.assertRaises(mea.Full, tx.send, bytes(600))
+        self.assertRaises(mea.MaxBytesExceeded, tx.send, bytes(600))
 
     def test_bad_arguments_move_nothing(self) -> None:
         for config in (Config("pipe"), Config(capacity=0),
@@ -107,44 +110,47 @@ class Transfer(unittest.TestCase):
         tx, rx = mea.channel(Config(attachments=True))
         self.assertRaises(TypeError, tx.send, "text")
         self.assertRaises(TypeError, tx.send, b"a", "soon")
-        self.assertRaises(TypeError, tx.send_many, [b"a", "text"])
+        self.assertRaises(TypeError, tx.send_batch, [b"a", "text"])
         self.assertRaises(ValueError, tx.send, b"a", -1)
         self.assertRaises(ValueError, tx.send, b"a", float("nan"))
         self.assertRaises(ValueError, tx.send, b"a", fds=[tx] * 5)
         self.assertRaises(ValueError, tx.force_send, b"a", "all")
-        self.assertRaises(ValueError, rx.recv_many, 0)
+        self.assertRaises(ValueError, rx.recv_batch, 0)
         self.assertEqual(rx.stat().sent, 0)
 
     def test_lagged_carries_its_count_and_consumes_nothing(self) -> None:
         tx, rx = mea.channel(Config("broadcast-overflow", 2))
         full, skipping = rx.clone(), tx.subscribe()
         skipping.skip_lag = True
-        tx.send_many([b"1", b"2", b"3", b"4", b"5"])
+        tx.send_batch([b"1", b"2", b"3", b"4", b"5"])
         with self.assertRaises(mea.Lagged) as caught:
             rx.recv()
         self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).count, 3)
         self.assertEqual(rx.recv(), b"4")
         self.assertEqual(skipping.recv(), b"4")
-        self.assertEqual(full.recv_message()[:3], (b"4", 3, 3))
+        message = full.recv_message()
+        self.assertEqual((message.data, message.seq, message.lag),
+                         (b"4", 3, 3))
         self.assertEqual(tx.subscribe(from_oldest=True).recv(0), b"4")
 
     def test_batches_and_forced_sends(self) -> None:
         tx, rx = mea.channel(Config(capacity=2))
         self.assertIsNone(tx.force_send(b"4"))
-        self.assertEqual(tx.send_many([b"5", b"x"]), 1)
+        self.assertEqual(tx.send_batch([b"5", b"x"]), 1)
         self.assertEqual(tx.force_send(b"6", "newest"), b"5")
         self.assertEqual(tx.force_send(b"7"), b"4")
         self.assertRaises(PermissionError,
                           tx.clone(control=False).force_send, b"8")
-        self.assertEqual([(m.data, m.seq) for m in rx.recv_many()],
+        self.assertEqual([(m.data, m.seq) for m in rx.recv_batch()],
                          [(b"6", 2), (b"7", 3)])
 
     def test_ack_and_credentials(self) -> None:
         tx, rx = mea.channel(Config(ack=True, credentials=True))
-        tx.send_many([b"a", b"b"])
+        tx.send_batch([b"a", b"b"])
         rx.nack(rx.recv_message())
         job = rx.recv_message()
-        self.assertEqual(job, (b"a", 0, 0, 2, os.getpid(), 0, 0, ()))
+        self.assertEqual(job,
+                         mea.Message(b"a", 0, 0, 2, os.getpid(), 0, 0, ()))
         self.assertEqual(rx.recv(), b"b")
         self.assertEqual(rx.stat().in_flight, 1)
         rx.ack(job)
@@ -160,7 +166,7 @@ class Transfer(unittest.TestCase):
     def test_call(self) -> None:
         def serve() -> None:
             with rx.recv_request() as request:
-                request.reply(request.data.upper(), request.message.fds)
+                request.reply(request.data.upper(), fds=request.message.fds)
                 os.close(request.message.fds[0])
             rx.recv_request().close()
 
@@ -170,7 +176,7 @@ class Transfer(unittest.TestCase):
         server.start()
         memfd = os.memfd_create("test")
         os.write(memfd, b"large")
-        reply = tx.call(b"ask", 100, [memfd])
+        reply = tx.call(b"ask", 100, fds=[memfd])
         self.assertEqual(reply.data, b"ASK")
         self.assertEqual(os.pread(reply.fds[0], 9, 0), b"large")
         self.assertRaises(mea.NoReply, tx.call, b"again")
@@ -190,8 +196,8 @@ class Signals(unittest.TestCase):
     def test_ctrl_c_interrupts_and_leaves_nothing(self) -> None:
         self.handle(signal.SIGINT, signal.default_int_handler)
         tx, rx = mea.channel(Config(capacity="rendezvous"))
-        for call in (rx.recv, rx.recv_many, lambda: tx.send(b"a"),
-                     lambda: tx.send_many([b"a"])):
+        for call in (rx.recv, rx.recv_batch, lambda: tx.send(b"a"),
+                     lambda: tx.send_batch([b"a"])):
             thread = once_blocked(tx, lambda: signal_main(signal.SIGINT))
             self.assertRaises(KeyboardInterrupt, call)
             thread.join()

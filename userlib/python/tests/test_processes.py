@@ -27,7 +27,7 @@ class Children(unittest.TestCase):
         child.start()
         with jobs_rx, results_tx, ours, theirs:
             ours.send(results_tx)
-        jobs.send_many([b"a", b"b"])
+        jobs.send_batch([b"a", b"b"])
         jobs.shutdown()
         self.assertEqual(list(results), [b"aa", b"bb"])
         child.join()
