@@ -4,6 +4,7 @@
 #   make module          the module alone; MEA_FAMILIES picks what is in it
 #   make userspace       the library and the tools alone
 #   make test            every test; the module only ever runs in a guest
+#   make test-all        the same on every kernel and architecture
 #   make coverage        the lines of the module that the tests run; TESTS picks some
 #   make lint            style, static analysis, and builds without a warning
 #   make clean
@@ -20,7 +21,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all module module-objects userspace test-helpers test-programs test \
-	coverage lint clean
+	test-all coverage lint clean
 
 all: module userspace
 
@@ -63,6 +64,7 @@ userspace: $(USER_TARGETS)
 
 # The module. Before Linux 6.13 kbuild writes its objects beside their sources,
 # so it is given a tree of links, which starts afresh for another kernel.
+# KBUILD_WRAPPER is a command to run kbuild under.
 
 MODULE_DIR := $(BUILD)/module
 MODULE_SOURCES := Kbuild VERSION include module
@@ -77,7 +79,7 @@ module-objects:
 	@ln -sfn '$(abspath $(KDIR))' '$(MODULE_DIR)/.kernel'
 	@find '$(MODULE_DIR)' -xtype l -delete
 	@cp -rsf $(abspath $(MODULE_SOURCES)) '$(MODULE_DIR)'
-	@$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' \
+	@$(KBUILD_WRAPPER) $(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' \
 		MEA_FAMILIES='$(MEA_FAMILIES)' CONFIG_DEBUG_INFO_BTF_MODULES= \
 		$(if $(filter 1,$(WERROR)),KCFLAGS=-Werror) modules
 
@@ -93,6 +95,12 @@ test:
 	@tools/deps build vm test bench
 	@$(MAKE) -j$$(nproc) test-programs
 	@tools/vm/run-all $(addprefix -k ,$(TEST_KERNELS)) $(HOST_TESTS)
+
+test-all:
+	@tools/deps build vm test bench cross
+	@$(MAKE) -j$$(nproc) test-programs
+	@tools/vm/run-all -k 6.1 -k 6.12 -k backports -k debug -k arm64 \
+		--i386 6.12 $(HOST_TESTS)
 
 coverage:
 	@tools/deps build vm test bench

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from support.cli import ALICE, CHECKOUT, finish, main, mea, script, spawn
+from support.cli import ALICE, BUILD, finish, main, mea, script, spawn
 
 AS_ALICE = f"setpriv --reuid {ALICE} --regid {ALICE} --clear-groups"
 UNLOADED = """
@@ -110,7 +110,7 @@ def test_device_denied() -> None:
 
 def test_old_abi() -> None:
     assert "older than this command's" in diagnosis(
-        "", f"env LD_PRELOAD='{CHECKOUT}/build/mea-tests/old_abi.so'")
+        "", f"env LD_PRELOAD='{BUILD}/mea-tests/old_abi.so'")
 
 
 def test_stray_file() -> None:

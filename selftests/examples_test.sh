@@ -6,10 +6,12 @@ set -u
 # shellcheck source=userlib/tests/tap.sh
 . userlib/tests/tap.sh
 
+examples=$MEA_BUILD/examples
+
 # example NAME LINE...
 example()
 {
-	check "$1" prints "$(printf '%s\n' "${@:2}")" timeout 60 "build/examples/$1"
+	check "$1" prints "$(printf '%s\n' "${@:2}")" timeout 60 "$examples/$1"
 }
 
 on_a_node()
@@ -35,7 +37,7 @@ example watch 'log level: info' 'no change' 'log level: error'
 example call 'hello: HELLO' '!crash: the helper died'
 example diamond 'journaled 1000' 'replicated 1000' \
 	'processed 1000, each after both; the balance is 500500'
-unbound build/examples/deadline 'nothing came in time' 'received '{one,two}
-unbound build/examples/uring 'received '{one,two}
+unbound "$examples/deadline" 'nothing came in time' 'received '{one,two}
+unbound "$examples/uring" 'received '{one,two}
 unbound userlib/examples/shell.sh 'received '{one,'two words'}
 finish

@@ -3,6 +3,7 @@
 """Run the Python package's tests, or those whose names hold an argument."""
 
 import faulthandler
+import os
 import sys
 import unittest
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ def cases(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 
 
 def main() -> int:
-    sys.path.insert(0, "build/python")
+    sys.path.insert(0, f"{os.environ['MEA_BUILD']}/python")
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]] or None
     tests = list(cases(loader.discover("userlib/python/tests")))

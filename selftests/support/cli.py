@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 CHECKOUT = Path.cwd()
+BUILD = Path(os.environ.get("MEA_BUILD", CHECKOUT / "build"))
 DEBUG = os.environ.get("MEA_GUEST") == "debug"
 TIMEOUT = 600 if DEBUG else 180
 PATIENCE = 120 if DEBUG else 30
@@ -175,7 +176,7 @@ def main(namespace: dict[str, Any]) -> NoReturn:
     with tempfile.TemporaryDirectory() as top:
         # Other users may not reach the checkout.
         os.chmod(top, 0o755)
-        shutil.copy(CHECKOUT / "build/mea", top)
+        shutil.copy(BUILD / "mea", top)
         os.environ["PATH"] = f"{top}:{os.environ['PATH']}"
         for number, (name, test) in enumerate(tests.items(), 1):
             passed = _passes(test, f"{top}/{name}")

@@ -2,6 +2,7 @@
 """The cache that all checkouts share, safe against races and interruption."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -14,6 +15,11 @@ from steps import say
 def root() -> Path:
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(base).resolve() / "mea-channel"
+
+
+def digest(recipe: object) -> str:
+    """Return a part for an entry's name that changes with its recipe."""
+    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
 
 
 @contextmanager

@@ -4,8 +4,7 @@
 import stat
 from pathlib import Path
 
-import cache
-import debian
+import userland
 from kernels import Kernel
 
 SCRIPTS = Path(__file__).with_name("guest")
@@ -18,18 +17,13 @@ def _member(name: str, mode: int, data: bytes = b"") -> bytes:
     return b"".join(part + bytes(-len(part) % 4) for part in (head, data))
 
 
-def _fetch_busybox(directory: Path) -> None:
-    debian.unpack(lambda: ["busybox-static"], directory)
-
-
 def pack(kernel: Kernel, settings: str,
          init: Path = SCRIPTS / "init.sh") -> bytes:
     """Return the archive; settings is shell code that the scripts read."""
-    busybox = cache.entry("busybox", _fetch_busybox)
     files = {
         "init": init.read_bytes(),
         "vm/supervise.sh": (SCRIPTS / "supervise.sh").read_bytes(),
-        "vm/busybox": (busybox / "bin/busybox").read_bytes(),
+        "vm/busybox": userland.busybox(kernel.architecture).read_bytes(),
         "vm/settings": settings.encode(errors="surrogateescape"),
         **{path.name: path.read_bytes() for path in kernel.drivers},
     }

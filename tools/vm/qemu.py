@@ -10,16 +10,19 @@ from kernels import Kernel
 
 KERNEL_ARGUMENTS = [
     "console=ttyS0", "loglevel=5", "panic=-1", "oops=panic",
-    # Emulation would otherwise get a slow clock and slow self-tests.
-    "tsc=reliable", "no_timer_check", "cryptomgr.notests", "mitigations=off",
-    "random.trust_cpu=on",
-    # Interpreting ACPI's interrupt routing takes the debug kernel minutes. The
-    # rest of ACPI stays for its timers, which calibrate the clock.
-    "pci=noacpi",
+    # Emulation is slow at these.
+    "cryptomgr.notests", "mitigations=off", "random.trust_cpu=on",
     # QEMU reuses translated code only at the same address.
     "norandmaps",
     # Smaller tables to clear, and for kmemleak to scan
     "dhash_entries=16384", "ihash_entries=8192", "thash_entries=256",
+]
+X86_ARGUMENTS = [
+    # Emulation would otherwise get a slow clock.
+    "tsc=reliable", "no_timer_check",
+    # Interpreting ACPI's interrupt routing takes the debug kernel minutes. The
+    # rest of ACPI stays for its timers, which calibrate the clock.
+    "pci=noacpi",
 ]
 
 
@@ -29,13 +32,13 @@ class Machine:
     memory: int = 2048  # MiB
     icount: bool = False
 
-    @property
-    def accelerator(self) -> str:
+    def accelerator(self, kernel: Kernel) -> str:
         if self.icount:
             return "icount"
         # Without one of these flags /dev/kvm may exist, and hang its guests.
         flags = Path("/proc/cpuinfo").read_text()
-        if (re.search(r"^flags\s*:.*\b(vmx|svm)\b", flags, re.M)
+        if (kernel.architecture != "arm64"
+                and re.search(r"^flags\s*:.*\b(vmx|svm)\b", flags, re.M)
                 and os.access("/dev/kvm", os.R_OK | os.W_OK)):
             return "kvm"
         return "tcg"
@@ -46,10 +49,12 @@ def escaped(path: Path) -> str:
 
 
 def _processor(machine: Machine, kernel: Kernel) -> list[str]:
-    if machine.accelerator == "kvm":
+    if machine.accelerator(kernel) == "kvm":
         return ["-accel", "kvm", "-cpu", "host"]
-    # SMAP makes a stray access to user memory an oops.
+    # SMAP, and arm64's PAN, make a stray access to user memory an oops.
     cpu = ["-cpu", "qemu64,+rdrand" + (",+smep,+smap" if kernel.debug else "")]
+    if kernel.architecture == "arm64":
+        cpu = ["-cpu", "neoverse-n1"]
     if machine.icount:
         return [*cpu, "-accel", "tcg,thread=single",
                 "-icount", "shift=0,sleep=off"]
@@ -64,8 +69,13 @@ def _share(tag: str, path: Path, options: str = "") -> list[str]:
 def board(machine: Machine, kernel: Kernel, initramfs: Path,
           arguments: list[str]) -> list[str]:
     """Return the command line of a guest that has no devices yet."""
+    if kernel.architecture == "arm64":
+        emulator = ["qemu-system-aarch64", "-machine", "virt,gic-version=3"]
+    else:
+        emulator = ["qemu-system-x86_64"]
+        arguments = X86_ARGUMENTS + arguments
     return [
-        "qemu-system-x86_64", "-nodefaults", "-no-user-config", "-no-reboot",
+        *emulator, "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none", "-nic", "none", *_processor(machine, kernel),
         "-smp", str(machine.cpus), "-m", str(machine.memory),
         "-kernel", str(kernel.image), "-initrd", str(initramfs),
@@ -87,13 +97,16 @@ def command(machine: Machine, kernel: Kernel, files: Path, results: Path, *,
     # A booting kernel patches its own code, and QEMU can leave another CPU
     # running the breakpoint that this uses. supervise.sh starts the others.
     arguments = ["maxcpus=1", *[f"kunit.enable={int(kunit)}"] * kernel.debug]
+    serial = ["-serial", "chardev:console", "-serial", "chardev:verdict"]
+    if kernel.architecture == "arm64":  # whose board has only one such port
+        serial = ["-device", "pci-serial-2x,chardev1=console,chardev2=verdict"]
     return [
         *board(machine, kernel, files / "initramfs", arguments),
         *_share("host", Path("/"), ",readonly=on"),
         *_share("results", results),
         *(word for name, backend in ports.items()
           for word in ("-chardev", f"{backend},id={name}")),
-        "-serial", "chardev:console", "-serial", "chardev:verdict",
+        *serial,
         "-device", "virtio-serial-pci,max_ports=2",
         "-device", "virtconsole,chardev=stdout",
         "-device", "virtconsole,chardev=stderr"]

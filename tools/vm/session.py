@@ -16,6 +16,7 @@ import initramfs
 import kernels
 import qemu
 import symbols
+import userland
 import verdict
 from steps import BUILD, CHECKOUT, say
 
@@ -38,40 +39,51 @@ class Job:
     leak_check: bool = True  # on the debug kernel
     interactive: bool = False
     instrument: str | None = None  # one of kernels.INSTRUMENTS
+    i386: bool = False  # 32-bit programs, on a 64-bit kernel
+
+    @property
+    def architecture(self) -> str:
+        """That of the programs"""
+        return "i386" if self.i386 else kernels.architecture(self.kernel)
 
     @property
     def finds_leaks(self) -> bool:
         return self.leak_check and self.kernel == "debug"
 
 
-def _environment(job: Job, module: Path | None) -> dict[str, str]:
+def _environment(job: Job, kernel: kernels.Kernel,
+                 module: Path | None) -> dict[str, str]:
+    programs = CHECKOUT / userland.directory(job.architecture)
     passed = {name: value for name, value in os.environ.items()
               if name.startswith("MEA_")}
     return passed | {
         # A version manager's shims take seconds under emulation: theirs last.
-        "PATH": f"{BUILD}:{SYSTEM_PATH}:{os.environ.get('PATH', '')}",
+        "PATH": f"{programs}:{SYSTEM_PATH}:{os.environ.get('PATH', '')}",
         "HOME": str(Path.home()),
         "LANG": "C.UTF-8",
         "TERM": os.environ.get("TERM", "dumb") if job.interactive else "dumb",
         "MEA_GUEST": job.kernel,
-        "MEA_ACCEL": job.machine.accelerator,
+        "MEA_ACCEL": job.machine.accelerator(kernel),
+        "MEA_BUILD": str(programs),
         "MEA_MODULE": str(module or ""),
         "MEA_RESULTS": str(RESULTS),
     }
 
 
-def _settings(job: Job, module: Path | None) -> str:
+def _settings(job: Job, kernel: kernels.Kernel, module: Path | None) -> str:
     """Describe a job to the scripts in guest/."""
     start = ["/usr/bin/env", "-i", "-C", str(CHECKOUT)]
-    start += map("=".join, _environment(job, module).items())
+    start += map("=".join, _environment(job, kernel, module).items())
     # env would take a command with "=" in its name for one more variable.
     start += ["setsid", "--wait", *["--ctty"] * job.interactive, "--"]
     insmod = ["insmod", str(module), *job.parameters]
     counts = str(COUNTS) if job.instrument == "gcov" else ""
+    usr = userland.arm64_root() / "usr" if job.architecture == "arm64" else ""
     columns, rows = shutil.get_terminal_size()
     return (f"results={shlex.quote(str(RESULTS))}\n"
             f"module={shlex.quote(str(module or ''))}\n"
             f"counts={shlex.quote(counts)}\n"
+            f"usr={shlex.quote(str(usr))}\n"
             f"interactive={'y' * job.interactive}\n"
             f"leak_check={'y' * job.finds_leaks}\n"
             f"rows={rows} columns={columns}\n"
@@ -119,7 +131,7 @@ def run(job: Job) -> tuple[verdict.Verdict, str]:
     """Run a job, and return its verdict and its standard output."""
     kernel = kernels.get(job.kernel)
     module = kernels.build_module(kernel, job.instrument) if job.load else None
-    archive = initramfs.pack(kernel, _settings(job, module))
+    archive = initramfs.pack(kernel, _settings(job, kernel, module))
     RESULTS.mkdir(parents=True, exist_ok=True)
     logs = BUILD / "logs"
     logs.mkdir(exist_ok=True)

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The kernel's source tree, and the kernels that are built from it."""
 
-import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -58,7 +57,6 @@ def build(name: str) -> Path:
                  for part in ("base", name)]
     wanted = "".join(fragment.read_text() for fragment in fragments)
     recipe = sorted(options(wanted).items()), KERNELS[name]
-    digest = hashlib.sha256(repr(recipe).encode())
     version = (source.parent / "version").read_text().partition("-")[0]
 
     def fill(directory: Path) -> None:
@@ -73,5 +71,5 @@ def build(name: str) -> Path:
         long_step(f"building the {name} kernel, once",
                   [*make, jobs(), "bzImage", "modules"], directory / "log")
 
-    return cache.entry(f"{name}-{version}-{digest.hexdigest()[:12]}", fill,
+    return cache.entry(f"{name}-{version}-{cache.digest(recipe)}", fill,
                        resumable=True)

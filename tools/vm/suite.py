@@ -10,7 +10,8 @@ from pathlib import Path
 
 import session
 import tap
-from steps import BUILD, CHECKOUT, Failure
+import userland
+from steps import CHECKOUT, Failure
 
 KUNIT = "kunit"
 KUNIT_RESULTS = "/sys/kernel/debug/kunit"
@@ -30,7 +31,7 @@ done"""
 
 
 def selftests(name: str | None = None) -> list[Path]:
-    """Return the programs of that name, or all, relative to the checkout."""
+    """Return the sources of that name, or all, relative to the checkout."""
     sources = sorted(path.relative_to(CHECKOUT)
                      for path in CHECKOUT.glob("selftests/*_test.*")
                      if path.suffix in (".c", ".sh", ".py"))
@@ -40,12 +41,27 @@ def selftests(name: str | None = None) -> list[Path]:
         known = [KUNIT, *(path.stem[:-len("_test")] for path in sources)]
         raise Failure(f"no test {name or 'at all'} in selftests/;"
                       f" there are: {' '.join(known)}")
-    return [BUILD.relative_to(CHECKOUT) / path.with_suffix("")
-            if path.suffix == ".c" else path for path in chosen]
+    return chosen
 
 
-def needs_debug(program: Path) -> bool:
-    return program.stem.endswith("_debug_test")
+def needs_debug(test: Path) -> bool:
+    return test.stem.endswith("_debug_test")
+
+
+def can_run(job: session.Job, test: Path) -> bool:
+    return ((job.kernel == "debug" or not needs_debug(test))
+            and (not job.i386 or test.suffix == ".c"))
+
+
+def _build(job: session.Job, tests: Sequence[Path]) -> list[Path]:
+    """Return the program of each test. Scripts get all that they may run."""
+    programs = [userland.directory(job.architecture) / test.with_suffix("")
+                if test.suffix == ".c" else test for test in tests]
+    if any(test.suffix != ".c" for test in tests):
+        userland.build(job.architecture, ["userspace", "test-helpers"])
+    if programs:
+        userland.build(job.architecture, programs)
+    return programs
 
 
 def count_programs(output: str, expected: Sequence[str]) -> tap.Tally:
@@ -63,9 +79,10 @@ def count_programs(output: str, expected: Sequence[str]) -> tap.Tally:
     return tally
 
 
-def in_guest(job: session.Job, programs: Sequence[Path],
+def in_guest(job: session.Job, tests: Sequence[Path],
              arguments: Sequence[str] = ()) -> tap.Tally:
-    """Run the programs in one boot, after KUnit if the job asks for it."""
+    """Run the tests in one boot, after KUnit if the job asks for it."""
+    programs = _build(job, tests)
     script = [EACH, *[EACH_SUITE] * job.kunit]
     script += [shlex.join(["each", path.name, str(path), *arguments])
                for path in programs]

@@ -7,7 +7,7 @@
 # which leaves the host without a verdict.
 set -eu
 
-results=
+results='' usr=''
 # shellcheck source=/dev/null
 . /vm/settings
 
@@ -27,6 +27,8 @@ mount -t overlay \
 	root /guest
 
 cd /guest
+# On another architecture, the programs and libraries are not the host's.
+[ -z "$usr" ] || mount --bind "/guest$usr" usr
 mount -t proc proc proc
 mount -t sysfs sysfs sys
 mount -t cgroup2 cgroup2 sys/fs/cgroup

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: MIT
+"""The programs that a guest runs, for the host's architecture or another."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import cache
+import debian
+from steps import BUILD, CHECKOUT, capture, make
+
+NATIVE = "amd64"
+# What the selftests run, and what the programs among them are built with
+ARM64_PACKAGES = [
+    "bash", "busybox-static", "coreutils", "dash", "diffutils", "findutils",
+    "grep", "kmod", "libc-bin", "libhiredis-dev", "libpython3-dev",
+    "liburing-dev", "libzmq3-dev", "mawk", "mount", "ncurses-base", "python3",
+    "redis-tools", "sed", "tmux", "util-linux",
+]
+
+
+def arm64_root() -> Path:
+    """Return a tree whose /usr stands in for the host's in an arm64 guest."""
+    def fill(root: Path) -> None:
+        with debian.private_apt("arm64", debian.archives()) as apt:
+            debian.unpack(lambda: debian.closure(ARM64_PACKAGES, apt), root,
+                          apt)
+        # What installing the packages would have done
+        for name in ("bin", "sbin", "lib"):
+            capture(["cp", "-alf", root / name, root / "usr"])
+            shutil.rmtree(root / name)
+            (root / name).symlink_to(f"usr/{name}")
+        (root / "usr/bin/awk").symlink_to("mawk")
+        capture(["/usr/bin/python3", "-m", "compileall", "-q", "-s", root,
+                 "-p", "/", *root.glob("usr/lib/python3.*")])
+
+    return cache.entry(f"arm64-root-{cache.digest(ARM64_PACKAGES)}", fill)
+
+
+def busybox(architecture: str) -> Path:
+    if architecture == "arm64":
+        return arm64_root() / "bin/busybox"
+    return cache.entry("busybox", lambda directory: debian.unpack(
+        lambda: ["busybox-static"], directory)) / "bin/busybox"
+
+
+def directory(architecture: str) -> Path:
+    """Return where the programs are built, relative to the checkout."""
+    build = BUILD.relative_to(CHECKOUT)
+    return build if architecture == NATIVE else build / f"user-{architecture}"
+
+
+def build(architecture: str, targets: Sequence[str | Path]) -> None:
+    variables = [f"BUILD={directory(architecture)}"]
+    if architecture == "i386":
+        # The guest has no 32-bit libraries.
+        variables += ["CC=i686-linux-gnu-gcc-12", "LDFLAGS=-static"]
+    elif architecture == "arm64":
+        variables += [f"CC=aarch64-linux-gnu-gcc-12 --sysroot={arm64_root()}",
+                      "AR=aarch64-linux-gnu-ar", "GOARCH=arm64"]
+    make(*map(str, targets), *variables)
