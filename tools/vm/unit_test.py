@@ -3,6 +3,7 @@
 """Test how tools/vm judges output, and its cache. Needs no guest."""
 
 import io
+import json
 import os
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import cache
+import gcov
 import source
 import suite
 import tap
@@ -91,6 +93,7 @@ KERNEL_REPORTS = [
     "[  7.1] WARNING: CPU: 1 PID: 90 at main.c:9 f+0x5/0x10 [mea_channel]",
     "WARNING: possible circular locking dependency detected",
     "BUG: KASAN: slab-use-after-free in f+0x5/0x10",
+    "BUG: KCSAN: data-race in f [mea_channel] / g [mea_channel]",
     "BUG: sleeping function called from invalid context at mutex.c:5",
     "BUG mea (Tainted: G O): Objects remaining in mea on shutdown",
     "kernel BUG at lib/list_debug.c:29!",
@@ -144,6 +147,23 @@ def config_cases() -> Iterator[Case]:
            ["CONFIG_B=y", "CONFIG_C=8", "CONFIG_D=n"])
 
 
+def coverage_cases() -> Iterator[Case]:
+    def report(files: dict[str, dict[int, int]]) -> str:
+        return json.dumps({"files": [
+            {"file": name, "lines": [{"line_number": number, "count": count}
+                                     for number, count in lines.items()]}
+            for name, lines in files.items()]})
+
+    lines = gcov.merge([
+        report({"/b/module/a.h": {1: 0, 2: 0}, "/linux/module/b.h": {1: 1}}),
+        report({"/b/module/a.h": {1: 4, 3: 1}, "/b/module/tests/c.c": {1: 1}}),
+    ], Path("/b"))
+    yield ("only the module's lines count, each once", lines,
+           {"module/a.h": {1: 4, 2: 0, 3: 1}})
+    yield ("the total is rounded down", gcov.table(lines).split()[-6:],
+           ["total", "2", "of", "3", "lines", "66.6%"])
+
+
 def cache_cases() -> Iterator[Case]:
     def interrupted(directory: Path) -> None:
         (directory / "half").touch()
@@ -169,7 +189,7 @@ def cache_cases() -> Iterator[Case]:
 def main() -> int:
     total = failed = 0
     for cases in (tap_cases, program_cases, verdict_cases, config_cases,
-                  cache_cases):
+                  coverage_cases, cache_cases):
         for name, actual, expected in cases():
             total += 1
             if actual != expected:
