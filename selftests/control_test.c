@@ -4,9 +4,6 @@
 
 #include "support/test.h"
 
-#define RESIZED(request, size) \
-	_IOC(_IOC_DIR(request), _IOC_TYPE(request), _IOC_NR(request), size)
-
 TEST(device_is_open_to_everyone)
 {
 	struct stat st;
@@ -34,7 +31,7 @@ TEST(info_reports_the_version_kinds_and_default_limits)
 	struct mea_info got = info();
 
 	ASSERT_EQ(MEA_ABI_VERSION, got.abi_version);
-	for (int kind = MEA_KIND_ONESHOT; kind <= MEA_KIND_WATCH; kind++)
+	for (int kind = MEA_KIND_ONESHOT; kind <= MEA_KIND_DISRUPTOR_MULTI; kind++)
 		ASSERT_TRUE(got.kinds & 1U << kind);
 	ASSERT_EQ(2 * MEA_OPT_ATTACHMENTS - 1, got.options);
 	ASSERT_EQ(MIB, got.max_size);
@@ -144,7 +141,9 @@ TEST(a_capacity_that_the_kind_cannot_have_is_einval)
 		CFG(ONESHOT, 2), CFG(ONESHOT, RENDEZVOUS), CFG(WATCH, 2),
 		CFG(WATCH, UNBOUNDED), CFG(BROADCAST_OVERFLOW, UNBOUNDED),
 		CFG(BROADCAST_BACKPRESSURE, RENDEZVOUS),
-		CFG(BROADCAST_UNBOUNDED, 4),
+		CFG(BROADCAST_UNBOUNDED, 4), CFG(DISRUPTOR_SINGLE, 0),
+		CFG(DISRUPTOR_MULTI, 0), CFG(DISRUPTOR_SINGLE, 6),
+		CFG(DISRUPTOR_MULTI, 2 * MEA_CAPACITY_MAX),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(bad); i++) {
@@ -169,6 +168,8 @@ TEST(an_option_that_the_kind_does_not_take_is_einval)
 		CFG(BROADCAST_BACKPRESSURE, 4, .options = multicast),
 		CFG(BROADCAST_UNBOUNDED, UNBOUNDED, .options = multicast),
 		CFG(WATCH, 1, .options = multicast),
+		CFG(DISRUPTOR_SINGLE, 4, .options = all),
+		CFG(DISRUPTOR_MULTI, 4, .options = all),
 	};
 	struct mea_config config;
 
@@ -257,116 +258,6 @@ TEST(an_ioctl_on_the_wrong_sort_of_fd_is_ebadf)
 	ASSERT_EQ(-EBADF, receiver_of(p.tx));
 	ASSERT_EQ(-EBADF, settle(p.tx, 0, 0));
 	ASSERT_EQ(-EBADF, offer_end(CHANNEL(MPMC, RENDEZVOUS).rx));
-}
-
-TEST(a_structure_shorter_than_its_first_version_is_einval)
-{
-	struct pair p = CHANNEL(MPMC, 1, .options = MEA_OPT_ACK);
-	const struct {
-		int fd;
-		unsigned long request;
-	} calls[] = {
-		{ control, MEA_IOC_INFO }, { control, MEA_IOC_CREATE },
-		{ control, MEA_IOC_UNLINK }, { p.tx, MEA_IOC_CLONE },
-		{ NAMED(MPMC, 1), MEA_IOC_OPEN }, { p.tx, MEA_IOC_STAT },
-		{ CHANNEL(WATCH, 1).rx, MEA_IOC_SUBSCRIBE },
-		{ p.tx, MEA_IOC_SETTINGS }, { p.tx, MEA_IOC_SEND },
-		{ p.rx, MEA_IOC_RECV }, { p.rx, MEA_IOC_ACK },
-		{ CHANNEL(MPMC, RENDEZVOUS).tx, MEA_IOC_OFFER_END },
-	};
-	char zeros[512] = {};
-
-	for (int i = 0; i < ARRAY_SIZE(calls); i++) {
-		unsigned long request = calls[i].request;
-
-		request = RESIZED(request, _IOC_SIZE(request) - 4);
-		EXPECT_EQ(-EINVAL, call(calls[i].fd, request, zeros))
-			TH_LOG("row %d", i);
-	}
-}
-
-TEST(unknown_input_fields_must_be_zero)
-{
-	struct {
-		struct mea_create_args args;
-		__u64 future;
-	} create = { .args.config = CFG(MPMC, 4), .future = 1 };
-	struct {
-		struct mea_send_args args;
-		__u64 future;
-	} send = { { .msgs = ptr(batch(1, 7)), .count = 1 }, 1 };
-	const unsigned long grown_create = RESIZED(MEA_IOC_CREATE, sizeof(create));
-	const unsigned long grown_send = RESIZED(MEA_IOC_SEND, sizeof(send));
-
-	ASSERT_EQ(-E2BIG, call(control, grown_create, &create));
-	create.future = 0;
-	ASSERT_EQ(0, call(control, grown_create, &create));
-	ASSERT_EQ(-E2BIG, call(create.args.sender_fd, grown_send, &send));
-	send.future = 0;
-	ASSERT_EQ(1, call(create.args.sender_fd, grown_send, &send));
-	ASSERT_EQ(7, try_get(create.args.receiver_fd));
-	ASSERT_EQ(-EAGAIN, try_get(create.args.receiver_fd));
-}
-
-TEST(unknown_output_fields_are_zeroed)
-{
-	struct {
-		struct mea_stat stat;
-		__u64 future;
-		__u64 beyond;
-	} out = { .future = 1, .beyond = 1 };
-	struct pair p = CHANNEL(MPMC, 5);
-
-	ASSERT_EQ(0, call(p.tx, RESIZED(MEA_IOC_STAT, sizeof(out) - 8), &out));
-	ASSERT_EQ(5, out.stat.config.capacity);
-	ASSERT_EQ(0, out.future);
-	ASSERT_EQ(1, out.beyond);
-}
-
-TEST(extras_grow_like_any_structure)
-{
-	struct {
-		struct mea_extra extra;
-		__u64 future;
-	} extras[2] = { { .future = 1 } };
-	struct mea_send_args send = {
-		.msgs = ptr(batch(2, 0)), .count = 2,
-		.extras = ptr(extras), .extra_size = sizeof(extras[0]),
-	};
-	struct mea_recv_args recv = {
-		.msgs = ptr(batch(2, 0)), .count = 2, .extras = ptr(extras),
-		.extra_size = sizeof(struct mea_extra) - 4,
-	};
-	struct pair p = CHANNEL(MPMC, 4, .options = MEA_OPT_ATTACHMENTS);
-
-	ASSERT_EQ(-E2BIG, call(p.tx, MEA_IOC_SEND, &send));
-	extras[0].future = 0;
-	ASSERT_EQ(2, call(p.tx, MEA_IOC_SEND, &send));
-	ASSERT_EQ(-EINVAL, call(p.rx, MEA_IOC_RECV, &recv));
-	memset(extras, 0xff, sizeof(extras));
-	recv.extra_size = sizeof(extras[0]);
-	ASSERT_EQ(2, call(p.rx, MEA_IOC_RECV, &recv));
-	for (int i = 0; i < 2; i++) {
-		ASSERT_EQ(1, extras[i].extra.deliveries);
-		ASSERT_EQ(0, extras[i].extra.reserved);
-		ASSERT_EQ(0, extras[i].future);
-	}
-}
-
-/* The sizes are part of the ioctl numbers, on every architecture. */
-TEST(structures_have_one_layout)
-{
-	EXPECT_EQ(64, sizeof(struct mea_info));
-	EXPECT_EQ(144, sizeof(struct mea_create_args));
-	EXPECT_EQ(72, sizeof(struct mea_unlink_args));
-	EXPECT_EQ(200, sizeof(struct mea_stat));
-	EXPECT_EQ(32, sizeof(struct mea_msg));
-	EXPECT_EQ(40, sizeof(struct mea_extra));
-	EXPECT_EQ(56, sizeof(struct mea_send_args));
-	EXPECT_EQ(40, sizeof(struct mea_recv_args));
-	EXPECT_EQ(76, sizeof(struct mea_open_args));
-	EXPECT_EQ(64, sizeof(struct mea_ring_map_args));
-	EXPECT_EQ(2304, sizeof(struct mea_ring_control));
 }
 
 TEST_MAIN

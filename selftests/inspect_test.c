@@ -2,6 +2,7 @@
 /* fdinfo and sysfs show what STAT does. */
 #include <sys/sysmacros.h>
 
+#include "support/ring.h"
 #include "support/test.h"
 
 #define FIELD(name, member)	{ name, offsetof(struct mea_stat, member),	\
@@ -21,7 +22,8 @@ static const struct field channel_fields[] = {
 	STAT(in_flight), STAT(bytes), STAT(memory), STAT(senders),
 	STAT(receivers), STAT(waiting_senders), STAT(waiting_receivers),
 	STAT(sent), STAT(received), STAT(dropped), STAT(lagged),
-	STAT(redelivered),
+	STAT(redelivered), STAT(claimed), STAT(abandoned), STAT(claimant_pid),
+	STAT(slowest_pid),
 };
 
 static const struct field endpoint_fields[] = {
@@ -121,6 +123,23 @@ TEST(all_three_views_of_a_lagging_broadcast_agree)
 	expect_agreement(_metadata, rx);
 }
 
+TEST(all_three_views_of_a_ring_that_is_held_up_agree)
+{
+	int handle = NAMED(DISRUPTOR_MULTI, 8), rx = receiver_of(handle);
+	struct mea_ring_sender *tx = map_tx(sender_of(handle), MEA_RING_BLOCK);
+	struct mea_ring_batch abandoned = claim_numbers(tx, 2, 0);
+
+	ASSERT_EQ(0, mea_ring_abandon(tx, &abandoned));
+	ASSERT_EQ(0, publish(tx, claim_numbers(tx, 2, 2)));
+	ASSERT_EQ(2, get(rx));
+	claim_numbers(tx, 3, 4);
+	ASSERT_STREQ("2", in_sysfs("abandoned"));
+	ASSERT_STREQ("3", in_sysfs("claimed"));
+	ASSERT_EQ(getpid(), atoi(in_sysfs("claimant_pid")));
+	ASSERT_EQ(getpid(), atoi(in_sysfs("slowest_pid")));
+	expect_agreement(_metadata, rx);
+}
+
 TEST(kinds_and_special_capacities_are_words)
 {
 	const struct {
@@ -136,6 +155,8 @@ TEST(kinds_and_special_capacities_are_words)
 		{ CFG(BROADCAST_BACKPRESSURE, 3), "broadcast-backpressure", "3" },
 		{ CFG(BROADCAST_UNBOUNDED, DEFAULT), "broadcast-unbounded", "unbounded" },
 		{ CFG(WATCH, DEFAULT), "watch", "1" },
+		{ CFG(DISRUPTOR_SINGLE, 2), "disruptor-single", "2" },
+		{ CFG(DISRUPTOR_MULTI, 4), "disruptor-multi", "4" },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -156,9 +177,10 @@ TEST(the_name_shows_until_unlink)
 	const char *directory = sysfs_dir();
 
 	ASSERT_STREQ(NODE, in_fdinfo(handle, "path"));
+	ASSERT_STREQ("4\n", read_text(MEA_SYSFS_DIR "/mea!" NAME "/channel/capacity"));
 	ASSERT_EQ(before + 1, count_entries(MEA_SYSFS_DIR));
 	ASSERT_EQ(0, unlink_node(0));
-	ASSERT_STRNE(NODE, in_fdinfo(handle, "path"));
+	ASSERT_STREQ("<missing>", in_fdinfo(handle, "path"));
 	ASSERT_EQ(-ENOENT, sys(access(directory, F_OK)));
 	ASSERT_EQ(before, count_entries(MEA_SYSFS_DIR));
 }

@@ -50,4 +50,5 @@ examples: $(EXAMPLES) $(BUILD)/examples/deadline
 python: $(PYTHON_PACKAGE)
 
 TEST_TARGETS += $(EXAMPLES) $(BUILD)/examples/deadline $(PYTHON_PACKAGE)
-HOST_TESTS += userlib/tests/header_test.sh userlib/tests/package_test.sh
+HOST_TESTS += userlib/tests/header_test.sh userlib/tests/package_test.sh \
+	userlib/tests/pinned_test.sh userlib/tests/pinned_python_test.py

@@ -85,24 +85,6 @@ from_cxx()
 		LD_LIBRARY_PATH=build "$scratch/version"
 }
 
-# sizes BITS: those of the ABI's structures. Without padding they fix the layout.
-sizes()
-{
-	local abi=include/uapi/mea_channel.h
-
-	sed -En 's/^struct (mea_[a-z_]+) \{$/char \1[sizeof(struct \1)] = { 1 };/p' $abi |
-		cc "-m$1" -Wpadded -Werror -include $abi -S -o - -x c - \
-			-isystem "/usr/include/$(cc -print-multiarch)" |
-		grep '\.size'
-}
-
-one_layout()
-{
-	local wide
-
-	wide=$(sizes 64) && prints "$wide" sizes 32
-}
-
 scratch=$(mktemp -d) || exit
 trap 'rm -rf "$scratch"' EXIT
 
@@ -120,7 +102,6 @@ for language in 'cc -x c -std=c11' 'c++ -x c++ -std=c++11'; do
 		'nowait_sender mea_post(x, buf, 1, MEA_FOREVER)' \
 		'receiver mea_recv(x, buf, 1, MEA_FOREVER, buf)'
 done
-check "the ABI has one layout for 32 and 64 bits" one_layout
 check "every declared function is exported" prints '' missing_exports
 check "C++ links with the shared library" prints "$(<VERSION)" from_cxx
 finish

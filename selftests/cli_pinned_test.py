@@ -1,0 +1,100 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""The flags and the JSON that mea was released with, which may only grow."""
+
+import json
+import os
+import re
+from typing import Any
+
+from support.cli import drain, main, mea, stat
+
+# A flag that takes a value ends with "=".
+FLAGS = {
+    "create": """--capacity= --max-size= --max-bytes= --mode= --owner= --group=
+        --exist-ok --fixed-size --lines --single-sender --drop-oldest
+        --credentials --ack --attachments""",
+    "send": """-z,--null --whole --nonblock --timeout= --drop-oldest
+        --drop-newest --wait-receivers=""",
+    "recv": """-n,--count= --peek --drain --until-no-senders --nonblock
+        --timeout= --from-oldest -z,--null --raw --json""",
+    "work": "-j,--jobs= --max-tries= --retry-delay= --dead-letter=",
+    "call": "--timeout=",
+    "close": "--wait",
+    "rm": "-f,--force",
+    "ls": "--json",
+    "stat": "--json",
+    "top": "--interval= -n,--count=",
+    "apply": "",
+    "doctor": "",
+}
+
+CHANNEL = dict.fromkeys("name path mode owner group kind".split(), str) | {
+    "options": list, "state": list,
+} | dict.fromkeys("""id capacity max_size max_bytes overhead depth in_flight
+    bytes memory senders receivers waiting_senders waiting_receivers sent
+    received dropped lagged redelivered claimed abandoned claimant_pid
+    slowest_pid""".split(), int)
+
+MESSAGE = dict.fromkeys("seq size deliveries pid uid gid".split(), int)
+
+KINDS = """spsc mpsc spmc mpmc broadcast-overflow broadcast-backpressure
+    broadcast-unbounded watch disruptor-single disruptor-multi""".split()
+
+
+def check(fields: dict[str, Any], types: dict[str, type]) -> None:
+    for name, wanted in types.items():
+        assert type(fields[name]) is wanted, name
+
+
+def test_flags() -> None:
+    """Help is printed from the table that the parser uses."""
+    for command, flags in FLAGS.items():
+        offered = set()
+        for letter, name, value in re.findall(
+                r"^  (?:(-\w), )?(--[\w-]+)( [A-Z])?",
+                mea(f"{command} --help").stdout.decode(), re.M):
+            flag = name + ("=" if value else "")
+            offered |= {flag, f"{letter},{flag}"}
+        assert not set(flags.split()) - offered, command
+
+
+def test_fields_of_a_channel() -> None:
+    mea("create q queue")
+    check(stat("q"), CHANNEL)
+    [listed] = json.loads(mea("ls --json").stdout)
+    check(listed, CHANNEL)
+
+
+def test_words() -> None:
+    mea("apply -", "\n".join([
+        *(f"{kind} {kind}" for kind in KINDS),
+        "a queue --capacity rendezvous --fixed-size --credentials",
+        "b queue --capacity unbounded --lines --ack",
+        "c queue --drop-oldest --attachments",
+        "d watch --single-sender"]).encode())
+    mea("close d")
+    listed = {fields["name"]: fields
+              for fields in json.loads(mea("ls --json").stdout)}
+    assert [listed[kind]["kind"] for kind in KINDS] == KINDS
+    assert [(listed[name]["capacity"], set(listed[name]["options"]))
+            for name in "abcd"] == [
+        ("rendezvous", {"fixed-size", "credentials"}),
+        ("unbounded", {"lines", "ack"}),
+        (1024, {"drop-oldest", "attachments"}), (1, {"single-sender"})]
+    assert {"named", "shutdown", "senders-gone"} <= set(listed["d"]["state"])
+
+
+def test_fields_of_a_message() -> None:
+    mea("create q queue --ack --credentials")
+    sender = os.open("/dev/mea/q", os.O_WRONLY)
+    os.write(sender, b"text")
+    os.write(sender, b"\xff")
+    os.close(sender)
+    text, binary = map(json.loads, drain("q", "--json").splitlines())
+    check(text, MESSAGE | {"text": str})
+    check(binary, MESSAGE | {"base64": str})
+    assert "base64" not in text and "text" not in binary
+
+
+main(globals())

@@ -1,0 +1,200 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""The Python package still offers all that it was released with.
+
+The tables only ever gain entries; docs/abi.md has the rules.
+"""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Callable
+from operator import attrgetter
+
+sys.path[:0] = ["build/python", "selftests/support"]
+import mea_channel as mea  # noqa: E402
+import mea_channel.aio  # noqa: E402, F401
+from cli import main  # noqa: E402
+
+# Each lambda has the parameters of the function or constructor of that name.
+CALLS = {
+    "channel": lambda config="mpmc", *, initial=b"": ...,
+    "create": lambda name, config="mpmc", *, initial=b"", mode=0o600, uid=-1,
+    gid=-1: ...,
+    "unlink": lambda name, *, force=False: ...,
+    "open_sender": lambda name: ...,
+    "open_receiver": lambda name: ...,
+    "open_handle": lambda name: ...,
+    "path": lambda name: ...,
+    "stat": lambda name: ...,
+    "info": lambda: ...,
+    "Config": lambda kind="mpmc", capacity=None, max_size=None, max_bytes=None,
+    *, fixed_size=False, single_sender=False, lines=False, drop_oldest=False,
+    ack=False, credentials=False, attachments=False: ...,
+    "Sender": lambda fd: ...,
+    "Receiver": lambda fd: ...,
+    "Handle": lambda fd: ...,
+    "aio.Sender": lambda endpoint: ...,
+    "aio.Receiver": lambda endpoint: ...,
+}
+
+CLOSING = {
+    "close": lambda self: ...,
+    "__enter__": lambda self: ...,
+    "__exit__": lambda self, *exception: ...,
+}
+FILE = CLOSING | {
+    "fileno": lambda self: ...,
+    "detach": lambda self: ...,
+    "stat": lambda self: ...,
+}
+ENDPOINT = FILE | {"subscribe": lambda self, *, from_oldest=False: ...}
+METHODS = {
+    "Endpoint": ENDPOINT,
+    "Sender": ENDPOINT | {
+        "send": lambda self, data, timeout=None, *, fds=(): ...,
+        "send_batch": lambda self, messages, timeout=None: ...,
+        "force_send": lambda self, data, drop="oldest": ...,
+        "offer": lambda self, data: ...,
+        "offer_end": lambda self: ...,
+        "call": lambda self, data, timeout=None, *, fds=(): ...,
+        "call_start": lambda self, data, timeout=None, *, fds=(): ...,
+        "clone": lambda self, *, control=True: ...,
+        "shutdown": lambda self: ...,
+    },
+    "Receiver": ENDPOINT | {
+        "recv": lambda self, timeout=None: ...,
+        "recv_message": lambda self, timeout=None: ...,
+        "recv_batch": lambda self, limit=64, timeout=None: ...,
+        "recv_request": lambda self, timeout=None: ...,
+        "peek": lambda self, timeout=None: ...,
+        "ack": lambda self, message: ...,
+        "nack": lambda self, message: ...,
+        "clone": lambda self: ...,
+        "follow": lambda self, *others: ...,
+        "__iter__": lambda self: ...,
+        "__next__": lambda self: ...,
+    },
+    "Handle": FILE | {
+        "sender": lambda self, *, control=True: ...,
+        "receiver": lambda self: ...,
+        "shutdown": lambda self: ...,
+    },
+    "Request": CLOSING | {"reply": lambda self, data, *, fds=(): ...},
+    "aio.Sender": CLOSING,
+    "aio.Receiver": CLOSING | {"__aiter__": lambda self: ...},
+}
+
+ASYNC_CLOSING = {
+    "__aenter__": lambda self: ...,
+    "__aexit__": lambda self, *exception: ...,
+}
+COROUTINES = {
+    "aio.Sender": ASYNC_CLOSING | {
+        "send": lambda self, data, *, fds=(): ...,
+        "send_batch": lambda self, messages: ...,
+        "call": lambda self, data, *, fds=(): ...,
+    },
+    "aio.Receiver": ASYNC_CLOSING | {
+        "recv": lambda self: ...,
+        "recv_message": lambda self: ...,
+        "recv_batch": lambda self, limit=64: ...,
+        "recv_request": lambda self: ...,
+        "peek": lambda self: ...,
+        "__anext__": lambda self: ...,
+    },
+}
+
+PROPERTIES = {
+    "Sender": "closed stream watch_peers spin_ns",
+    "Receiver": "closed stream watch_peers spin_ns skip_lag",
+    "Handle": "closed",
+}
+
+FIELDS = {
+    "Message": "data seq lag deliveries pid uid gid fds",
+    "Stat": """config named shutdown senders_gone receivers_gone control id
+        overhead depth in_flight bytes memory senders receivers waiting_senders
+        waiting_receivers sent received dropped lagged redelivered claimed
+        abandoned claimant_pid slowest_pid backlog last_lag total_lag""",
+    "Info": """abi_version exempt kinds options max_size max_capacity
+        max_spin_ns user_bytes used_bytes user_names used_names user_fds
+        used_fds""",
+}
+
+# What an `except` clause of each class catches
+CAUGHT_BY = {
+    OSError: "Error",
+    mea.Error: """AlreadySent AmbiguousName BadSize Busy Closed EndOfChannel
+        Lagged LeaderGone MaxBytesExceeded NoReceivers NoReply NotAChannel
+        NotEmpty NotLoaded QuotaExceeded Timeout WouldBlock""",
+    BlockingIOError: "WouldBlock",
+    TimeoutError: "Timeout",
+    BrokenPipeError: "Closed",
+    EOFError: "EndOfChannel",
+    mea.EndOfChannel: "NoReply",
+}
+
+
+def find(name: str):
+    assert name.partition(".")[0] in [*mea.__all__, "aio"], name
+    return attrgetter(name)(mea)
+
+
+def accepts(new: Callable, old: Callable) -> bool:
+    """Whether every call that suited `old` means the same to `new`."""
+    now = dict(inspect.signature(new).parameters)
+    places = list(now)
+    for place, was in enumerate(inspect.signature(old).parameters.values()):
+        its = now.pop(was.name, None)
+        if (its is None or its.kind != was.kind
+                or was.default not in (was.empty, its.default)
+                or was.kind != was.KEYWORD_ONLY and places[place] != was.name):
+            return False
+    return all(added.default is not added.empty for added in now.values())
+
+
+def test_only_optional_parameters_may_be_added() -> None:
+    def old(a, b=1, *, c=2): ...
+
+    assert accepts(lambda a=0, b=1, d=3, *, e=4, c=2: ..., old)
+    for new in (lambda a, b=1: ..., lambda a, b=0, *, c=2: ...,
+                lambda z, b=1, *, c=2: ..., lambda a, d=3, b=1, *, c=2: ...,
+                lambda a, *, b=1, c=2: ..., lambda a, b=1, *, c=2, d: ...):
+        assert not accepts(new, old), inspect.signature(new)
+
+
+def test_functions_and_constructors() -> None:
+    for name, old in CALLS.items():
+        assert accepts(find(name), old), name
+
+
+def test_methods() -> None:
+    for table in METHODS, COROUTINES:
+        for owner, methods in table.items():
+            for name, old in methods.items():
+                new = find(f"{owner}.{name}")
+                assert accepts(new, old), (owner, name)
+                assert (inspect.iscoroutinefunction(new)
+                        == (table is COROUTINES)), (owner, name)
+
+
+def test_properties() -> None:
+    for owner, names in PROPERTIES.items():
+        for name in names.split():
+            assert inspect.isdatadescriptor(find(f"{owner}.{name}")), name
+
+
+def test_fields() -> None:
+    for owner, names in FIELDS.items():
+        now = {field.name for field in dataclasses.fields(find(owner))}
+        assert not set(names.split()) - now, owner
+
+
+def test_exceptions() -> None:
+    for base, names in CAUGHT_BY.items():
+        for name in names.split():
+            assert issubclass(find(name), base), name
+
+
+main(globals())
