@@ -253,4 +253,16 @@ TEST(forced_sends_spare_messages_in_flight)
 	ASSERT_EQ(4, get(p.rx));
 }
 
+TEST(with_drop_oldest_even_a_blocking_write_is_eagain_while_all_are_in_flight)
+{
+	struct pair p = CHANNEL(SPSC, 1, .options = MEA_OPT_ACK | MEA_OPT_DROP_OLDEST);
+
+	ASSERT_EQ(0, put_range(p.tx, 0, 1));
+	ASSERT_EQ(1, RECV(p.rx).n);
+	ASSERT_EQ(-EAGAIN, put(p.tx, 2));
+	ASSERT_EQ(0, ready(p.tx));
+	ASSERT_EQ(1, settle(p.rx, 1, 0));
+	ASSERT_EQ(0, put(p.tx, 2));
+}
+
 TEST_MAIN

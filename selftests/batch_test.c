@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* SEND and RECV of many messages. */
+#include <sched.h>
+
 #include "support/test.h"
 
 TEST(a_batch_reports_each_messages_length_and_number)
@@ -179,6 +181,25 @@ TEST(a_deadline_outlasts_restarts)
 	      ended.si_pid);
 	ASSERT_GE(now_ns(), deadline);
 	ASSERT_EQ(-ETIMEDOUT, join(pid));
+}
+
+static int times_out_on_time(int rx)
+{
+	__u64 deadline = SOON;
+
+	return RECV(rx, .deadline_ns = deadline).n == -ETIMEDOUT && now_ns() >= deadline;
+}
+
+TEST(a_deadline_is_on_the_callers_clock)
+{
+	struct pair p = CHANNEL(SPSC, 4);
+
+	/* The debug kernel has no time namespaces. */
+	if (!access("/proc/self/timens_offsets", F_OK)) {
+		must(sys(unshare(CLONE_NEWTIME)));
+		must(write_text("/proc/self/timens_offsets", "monotonic 86400 0"));
+	}
+	ASSERT_EQ(true, join(SPAWN(p.rx, times_out_on_time(p.rx))));
 }
 
 TEST_MAIN

@@ -130,6 +130,7 @@ TEST(on_other_kinds_a_forced_send_is_einval)
 	const struct mea_config configs[] = {
 		CFG(ONESHOT, 1), CFG(WATCH, 1), CFG(BROADCAST_OVERFLOW, 1),
 		CFG(BROADCAST_BACKPRESSURE, 1), CFG(BROADCAST_UNBOUNDED, DEFAULT),
+		CFG(DISRUPTOR_SINGLE, 1), CFG(DISRUPTOR_MULTI, 1),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(configs); i++) {

@@ -30,6 +30,7 @@ TEST(each_line_becomes_a_message_with_its_terminator)
 	struct pair pairs[] = {
 		LINES(SPSC, 8), LINES(MPMC, UNBOUNDED), LINES(BROADCAST_OVERFLOW, 8),
 		LINES(BROADCAST_BACKPRESSURE, 8), LINES(BROADCAST_UNBOUNDED, DEFAULT),
+		LINES(DISRUPTOR_SINGLE, 8), LINES(DISRUPTOR_MULTI, 8),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(pairs); i++) {
@@ -155,6 +156,9 @@ TEST(a_line_above_max_size_is_emsgsize)
 	ASSERT_NEXT(p.rx, "abc\n");
 	ASSERT_NEXT(p.rx, "def\n");
 	ASSERT_NEXT(p.rx, "<EAGAIN>");
+	ASSERT_EQ(1, stat_of(p.rx).dropped);
+	ASSERT_EQ(2, say(p.tx, "k\n"));
+	ASSERT_NEXT(p.rx, "k\n");
 }
 
 TEST(a_long_line_can_come_in_many_pieces)

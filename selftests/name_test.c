@@ -327,6 +327,33 @@ TEST(if_empty_refuses_only_when_messages_would_be_lost)
 	ASSERT_EQ(1, try_get(rx));
 }
 
+TEST(if_empty_keeps_a_retained_value_that_nobody_has_received)
+{
+	const struct mea_config configs[] = { CFG(WATCH, 1), CFG(BROADCAST_OVERFLOW, 4) };
+
+	for (int i = 0; i < ARRAY_SIZE(configs); i++) {
+		int tx = sender_of(named(configs[i])), rx;
+
+		ASSERT_EQ(0, put(tx, 1));
+		ASSERT_EQ(-ENOTEMPTY, unlink_node(MEA_UNLINK_IF_EMPTY));
+		rx = derive(tx, MEA_IOC_SUBSCRIBE, i ? MEA_OPEN_FROM_OLDEST : 0);
+		ASSERT_EQ(1, try_get(rx));
+		close(rx);
+		ASSERT_EQ(0, unlink_node(MEA_UNLINK_IF_EMPTY));
+	}
+}
+
+TEST(rm_on_a_node_leaves_the_name)
+{
+	int handle = NAMED(MPMC, 4);
+
+	must(unlink(NODE));
+	ASSERT_EQ(MEA_STATE_NAMED, stat_of(handle).state);
+	ASSERT_EQ(-EEXIST, create_name(NAME, MEA_CREATE_SYSTEM));
+	ASSERT_EQ(0, unlink_node(0));
+	ASSERT_LE(0, create_name(NAME, MEA_CREATE_SYSTEM));
+}
+
 TEST(a_stale_node_reaches_no_later_channel)
 {
 	const char *stale = "/dev/mea-selftest-stale";

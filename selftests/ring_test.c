@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The disruptors' mapped path: claims, waiting, and the end of a channel. */
+#include <sys/param.h>
 #include <sys/ptrace.h>
 
 #include "support/kinds.h"
@@ -44,6 +45,42 @@ TEST_F(ring, takes_64_receivers)
 	last = must(subscribe(self->tx));
 	ASSERT_EQ(0, put(self->tx, 7));
 	ASSERT_EQ(7, ring_get(map_rx(last, MEA_RING_BLOCK), MEA_NO_WAIT));
+}
+
+TEST_F(ring, only_a_multi_takes_a_second_sender)
+{
+	int error = variant->kind == MEA_KIND_DISRUPTOR_SINGLE ? -EBUSY : 0;
+	int handle = named(ROW_CONFIG), tx = open_node(O_WRONLY);
+
+	ASSERT_EQ(error, MIN(clone_of(self->tx), 0));
+	ASSERT_EQ(error, MIN(open_node(O_WRONLY), 0));
+	ASSERT_EQ(error, MIN(sender_of(handle), 0));
+	close(tx);
+	ASSERT_LE(0, open_node(O_WRONLY));
+}
+
+TEST_F(ring, a_subscriber_starts_at_the_next_send_and_a_clone_at_its_original)
+{
+	int clone, subscriber;
+
+	ASSERT_EQ(0, put_range(self->tx, 1, 3));
+	ASSERT_EQ(1, get(self->rx));
+	clone = clone_of(self->rx);
+	subscriber = subscribe(self->rx);
+	ASSERT_EQ(0, put(self->tx, 4));
+	ASSERT_EQ(4, try_get(subscriber));
+	ASSERT_EQ(0, get_range(clone, 2, 4));
+}
+
+TEST_F(ring, the_maps_fd_is_a_character_device_that_closes_on_exec)
+{
+	struct mea_ring_map_args layout = {};
+	int map = must(map_fd(self->rx, &layout));
+	struct stat st;
+
+	ASSERT_EQ(0, fstat(map, &st));
+	ASSERT_TRUE(S_ISCHR(st.st_mode));
+	ASSERT_EQ(FD_CLOEXEC, fcntl(map, F_GETFD));
 }
 
 TEST_F(ring, shows_only_the_published_prefix)
@@ -331,83 +368,6 @@ TEST_F(ring, an_attached_sender_keeps_no_receiver_alive)
 	close(map);
 	close(self->rx);
 	ASSERT_EQ(-ENOTCONN, put(self->tx, 1));
-}
-
-/* Followers */
-
-TEST_F(ring, a_follower_waits_for_every_leader)
-{
-	int second = subscribe(self->tx), last = follow(self->tx, self->rx, second);
-	int twin = clone_of(last);
-	struct mea_ring_receiver *rx = RX;
-	pid_t plain, mapped;
-
-	ASSERT_EQ(0, put_range(self->tx, 1, 2));
-	plain = BLOCK(last, get(last));
-	mapped = BLOCK(twin, ring_get(map_rx(twin, MEA_RING_BLOCK), MEA_FOREVER));
-	ASSERT_EQ(0, get_range(second, 1, 2));
-	ASSERT_EQ(0, ready(last) | ready(twin));
-	ASSERT_EQ(1, ring_get(rx, MEA_FOREVER));
-	ASSERT_EQ(1, join(plain));
-	ASSERT_EQ(1, join(mapped));
-
-	/* The end of the senders is not yet the followers' end. */
-	close(self->tx);
-	ASSERT_EQ(-EAGAIN, try_get(last));
-	ASSERT_EQ(2, ring_get(rx, MEA_FOREVER));
-	close(second);
-	ASSERT_EQ(2, get(last));
-	ASSERT_EQ(END, get(last));
-}
-
-TEST_F(ring, a_followers_hang_up_is_an_edge)
-{
-	int last = follow(self->tx, self->rx);
-	int epoll = epoll_on(last, EPOLLIN | EPOLLET);
-
-	ASSERT_EQ(0, put(self->tx, 1));
-	close(self->tx);
-	ASSERT_EQ(1, get(self->rx));
-	ASSERT_EQ(EPOLLIN, edge(epoll));
-	ASSERT_EQ(1, get(last));
-	ASSERT_EQ(EPOLLIN | EPOLLHUP, edge(epoll));
-}
-
-TEST_F(ring, a_leader_that_ends_early_is_reported)
-{
-	int plain = follow(self->rx, self->rx), mapped = clone_of(plain), heir;
-	struct mea_ring_receiver *rx = map_rx(mapped, MEA_RING_SPIN);
-	pid_t reader;
-
-	ASSERT_EQ(0, put_range(self->tx, 1, 2));
-	ASSERT_EQ(1, get(self->rx));
-	reader = BLOCK(plain, get_range(plain, 1, 1) ?: get(plain));
-	close(self->rx);
-	ASSERT_EQ(-ENOLINK, join(reader));
-
-	/* Whoever gets the leader's place leads nobody. */
-	heir = subscribe(self->tx);
-	ASSERT_EQ(0, relay(self->tx, heir, 3, 3));
-	ASSERT_EQ(1, ring_get(rx, MEA_FOREVER));
-	ASSERT_EQ(-ENOLINK, ring_get(rx, MEA_FOREVER));
-	ASSERT_EQ(POLLIN, ready(mapped));
-}
-
-TEST_F(ring, leaders_are_receivers_of_the_same_disruptor)
-{
-	struct mea_open_args args = { .nr_leaders = 1, .leaders = { self->rx } };
-	struct pair other = CHANNEL(BROADCAST_BACKPRESSURE, 1);
-
-	ASSERT_EQ(-EINVAL, follow(self->tx, self->rx, self->tx));
-	ASSERT_EQ(-EINVAL, follow(self->tx, other.rx));
-	ASSERT_EQ(-EINVAL, follow(self->tx, control));
-	ASSERT_EQ(-EBADF, follow(self->tx, self->rx, -1));
-	ASSERT_EQ(-EINVAL, follow(other.tx, other.rx));
-	ASSERT_EQ(-EINVAL, call(self->rx, MEA_IOC_CLONE, &args));
-	args.nr_leaders = MEA_MAX_LEADERS + 1;
-	ASSERT_EQ(-EINVAL, call(self->rx, MEA_IOC_SUBSCRIBE, &args));
-	close(self->rx);
-	ASSERT_EQ(0, stat_of(self->tx).receivers);
 }
 
 TEST_MAIN

@@ -50,6 +50,7 @@ TEST(every_kind_can_be_read_byte_by_byte_up_to_eof)
 		CFG(SPSC, RENDEZVOUS), CFG(SPSC, 1, .options = MEA_OPT_ACK),
 		CFG(BROADCAST_OVERFLOW, 1), CFG(BROADCAST_BACKPRESSURE, 1),
 		CFG(BROADCAST_UNBOUNDED, DEFAULT), CFG(WATCH, 1),
+		CFG(DISRUPTOR_SINGLE, 1), CFG(DISRUPTOR_MULTI, 1),
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(configs); i++) {

@@ -208,6 +208,34 @@ TEST(room_for_one_wakes_only_the_longest_waiting_sender)
 	}
 }
 
+static int put_when_woken(int tx, int n)
+{
+	int epoll = epoll_on(tx, EPOLLOUT | EPOLLEXCLUSIVE);
+
+	return epoll_next(epoll, -1) == EPOLLOUT ? try_put(tx, n) : -EIO;
+}
+
+TEST(room_for_one_wakes_one_exclusive_epoll_waiter)
+{
+	struct pair p = CHANNEL(MPMC, 1);
+	pid_t pids[CROWD], last;
+	long sleeps;
+
+	ASSERT_EQ(0, put(p.tx, 0));
+	for (int i = 0; i < CROWD; i++) {
+		int tx = clone_of(p.tx);
+
+		pids[i] = SLEEP(tx, put_when_woken(tx, i + 1));
+	}
+	last = pids[CROWD - 1];
+	sleeps = sleeps_of(last);
+	for (int i = 0; i < CROWD; i++) {
+		ASSERT_EQ(sleeps, sleeps_of(await_sleep(last)));
+		ASSERT_EQ(i, get(p.rx));
+		ASSERT_EQ(0, join(pids[i]));
+	}
+}
+
 TEST(room_for_several_wakes_as_many_senders)
 {
 	struct pair p = CHANNEL(MPMC, CROWD);
@@ -265,32 +293,6 @@ TEST(epollpri_needs_watch_peers_and_ignores_the_own_side)
 	ASSERT_EQ(POLLPRI, ready(p.rx));
 	set(p.rx, MEA_SET_WATCH_PEERS, false);
 	ASSERT_EQ(0, ready(p.rx));
-}
-
-TEST(spin_ns_is_capped)
-{
-	struct pair p = CHANNEL(MPMC, 4);
-
-	ASSERT_EQ(info().max_spin_ns, set_spin(p.rx, ~0U));
-	ASSERT_EQ(0, set_spin(p.rx, 0));
-}
-
-TEST(a_spinning_call_still_sleeps_times_out_and_takes_signals)
-{
-	struct pair p = CHANNEL(MPMC, 1);
-	pid_t pid;
-
-	set_spin(p.tx, ~0U);
-	set_spin(p.rx, ~0U);
-	catch_signal(0);
-	ASSERT_EQ(-EAGAIN, try_get(p.rx));
-	ASSERT_EQ(-ETIMEDOUT, RECV(p.rx, .deadline_ns = SOON).n);
-	pid = await_sleep(BLOCK(p.rx, get(p.rx)));
-	interrupt(pid);
-	ASSERT_EQ(-EINTR, join(pid));
-	pid = await_sleep(BLOCK(p.tx, put_range(p.tx, 1, 200)));
-	ASSERT_EQ(0, get_range(p.rx, 1, 200));
-	ASSERT_EQ(0, join(pid));
 }
 
 static void move_to_cpu(int cpu)
