@@ -134,6 +134,14 @@ def test_names_quota() -> None:
         mea("create f queue", user=ALICE, status=1, error="you have 5 names")
 
 
+def test_an_existing_ring_needs_no_quota() -> None:
+    with parameter("user_bytes", 1 << 20):
+        line = "create ring disruptor-multi --exist-ok"
+        for _ in range(2):
+            mea(f"{line} --capacity 2048", user=ALICE)
+        mea(line, user=ALICE, status=1, error="capacity is 2048, not 1024")
+
+
 def test_bytes_quota() -> None:
     with parameter("user_bytes", 1 << 20):
         mea("create q queue --capacity unbounded", user=ALICE)

@@ -52,6 +52,20 @@ def test_exist_ok() -> None:
                          "owner is root"])
 
 
+def test_exist_ok_knows_the_defaults_of_a_ring() -> None:
+    for _ in range(2):
+        mea("create a disruptor-single --exist-ok")
+        mea("create b disruptor-single --exist-ok --max-bytes 9M")
+    mea("create b disruptor-single --exist-ok", status=1,
+        error=f"max_bytes is {9 << 20}, not {counter('a', 'max_bytes')};")
+
+
+def test_system_errors_have_a_remedy() -> None:
+    mea("send /dev/null/q x", status=1, error="check the path")
+    with open("/dev/full", "wb") as full:
+        mea("ls --json", stdout=full, status=1, error="that has room")
+
+
 def test_a_user_looks_in_both_places() -> None:
     own = f"/dev/mea/user/{ALICE}/q"
     mea("send q x", user=ALICE, status=1,
@@ -143,6 +157,7 @@ def test_apply_goes_on_after_mistakes() -> None:
 
 
 def test_apply_reads_etc() -> None:
+    mea("apply", user=ALICE, status=1, error="sudo mea apply")
     assert finish(spawn(["unshare", "--mount", "sh", "-ec", """
         mount -t tmpfs none /etc
         mea apply

@@ -3,6 +3,7 @@
 """mea send and mea recv."""
 
 import base64
+import ctypes
 import fcntl
 import json
 import os
@@ -11,8 +12,8 @@ import select
 import signal
 from pathlib import Path
 
-from support.cli import (ALICE, counter, drain, finish, line_from, main, mea,
-                         pause, shell, start, until, until_counter)
+from support.cli import (ALICE, CHECKOUT, counter, drain, finish, line_from,
+                         main, mea, pause, shell, start, until, until_counter)
 
 
 def numbers(count: int) -> bytes:
@@ -155,6 +156,47 @@ def test_wait_receivers_and_until_no_senders() -> None:
         assert finish(receiver).stdout == b"1\n2\n3\n4\n5\n6\n"
 
 
+def test_wait_receivers_does_not_wait_in_vain() -> None:
+    mea("create ring disruptor-multi")
+    mea("send ring x --wait-receivers 65", status=1, error="more than 64")
+    mea("send ring x --wait-receivers 64 --timeout 0.7", status=3,
+        error="timed out")
+    sender = start("send ring x --wait-receivers 1")
+    until_counter("ring", "senders", 1)
+    mea("rm ring")
+    finish(sender, status=1, error="was removed")
+
+
+def abandon(name: str, count: int) -> None:
+    """Claim slots of a ring, and unmap it without publishing them."""
+    lib = ctypes.CDLL(str(CHECKOUT / "build/libmea.so.0"))
+    ring, claim = ctypes.c_void_p(), ctypes.create_string_buffer(16)
+    with open(f"/dev/mea/{name}", "r+b", buffering=0) as handle:
+        sender = lib.mea_handle_sender(handle.fileno(), 0)
+    assert lib.mea_ring_map_sender(sender, 0, ctypes.byref(ring)) == 0
+    assert lib.mea_ring_claim(ring, count, ctypes.c_uint64(0), claim) == 0
+    lib.mea_ring_unmap_sender(ring)
+    os.close(sender)
+
+
+def test_abandoned_slots_are_counted_wherever_they_are() -> None:
+    mea("create ring disruptor-multi")
+    with open("/dev/mea/ring", "rb"):
+        abandon("ring", 5)
+    receivers = [start("recv ring"), start("work ring -- cat")]
+    until_counter("ring", "receivers", 2)
+    for count, message in (2, "a"), (3, "b"):
+        abandon("ring", count)
+        mea(f"send ring {message}")
+    abandon("ring", 4)
+    mea("close ring")
+    for receiver in receivers:
+        done = finish(receiver, error="gap")
+        assert done.stdout == b"a\nb\n"
+        assert [line.split()[-3] for line in done.stderr.splitlines()
+                ] == [b"2", b"3", b"4"], done.stderr
+
+
 def test_lag_is_counted() -> None:
     mea("create b broadcast-overflow --capacity 3")
     receiver = start("recv b --count 3 --json")
@@ -206,6 +248,14 @@ def test_a_torn_line_comes_again_whole() -> None:
     finish(shell("mea recv q --drain >> out"))
     assert Path("out").read_bytes().split() == [b"a" * 300, b"b" * 211,
                                                 b"b" * 300]
+
+
+def test_no_other_message_is_glued_to_a_torn_line() -> None:
+    mea("create q queue --ack")
+    mea("send q next")
+    Path("out").write_text("tor")
+    finish(shell("mea recv q --drain >> out"))
+    assert Path("out").read_text() == "tor\nnext\n"
 
 
 def test_a_reader_that_left_costs_no_message() -> None:

@@ -89,6 +89,14 @@ def test_a_command_that_vanishes_costs_nothing() -> None:
     assert drain("q") == b"b\n"
 
 
+def test_a_command_that_is_rewritten_costs_nothing() -> None:
+    queue("", b"a\nb\n")
+    script("job", "cat; echo '#!/no/such/shell' > job; exit")
+    assert mea("work q -- ./job", status=1, error="interpreter is missing"
+               ).stdout == b"a\n"
+    assert drain("q") == b"b\n"
+
+
 def test_jobs_run_together_and_sigterm_finishes_them() -> None:
     queue("--ack", b"a\nb\nc\nd\n")
     os.mkfifo("gate")
@@ -119,6 +127,28 @@ def test_ctrl_c_does_not_start_the_job_again() -> None:
     assert finish(worker, status=-signal.SIGINT, error="unhandled: a\\n"
                   ).stdout == b""
     assert drain("q") == b"b\n"
+
+
+def test_ctrl_c_hands_back_the_last_try() -> None:
+    queue("--ack", b"a\n")
+    mea("create dead queue")
+    worker = start("work q --max-tries 1 --dead-letter dead -- sh -c"
+                   " 'echo $$; exec sleep 600'")
+    name = Path(f"/proc/{int(line_from(worker))}/comm")
+    until(lambda: name.read_text() == "sleep\n")
+    os.killpg(worker.pid, signal.SIGINT)
+    finish(worker, status=-signal.SIGINT, error="failed with signal 2")
+    assert drain("q") == b"a\n"
+
+
+def test_sigterm_hands_back_a_dead_letter_without_room() -> None:
+    queue("--ack", b"a\n")
+    mea("create dead queue --capacity rendezvous")
+    worker = start("work q --max-tries 1 --dead-letter dead -- false")
+    until_counter("dead", "waiting_senders", 1)
+    worker.terminate()
+    finish(worker, error="returned to /dev/mea/q")
+    assert drain("q") == b"a\n"
 
 
 def test_sigkill_ends_the_command_and_returns_the_job() -> None:
@@ -153,6 +183,8 @@ def test_call() -> None:
         flaky) echo try; [ -e seen ] || { : > seen; exit 1; } ;;
         bad) echo partial; exit 1 ;;
         quiet) ;;
+        reopen) echo one; echo two > /dev/stdout; echo three ;;
+        daemon) echo started; sleep 600 2> /dev/null & echo $! > daemon ;;
         [0-9]*) head -c $1 /dev/zero ;;
         *) cat ;;
         esac""")
@@ -160,8 +192,11 @@ def test_call() -> None:
     assert mea("call q", b"two\nlines\xff").stdout == b"two\nlines\xff"
     assert mea("call q flaky").stdout == b"try\n"
     assert mea("call q quiet").stdout == b"\n"
+    assert mea("call q reopen").stdout == b"one\ntwo\nthree\n"
+    assert mea("call q daemon").stdout == b"started\n"
+    os.kill(int(Path("daemon").read_text()), signal.SIGKILL)
     assert mea("call q 1048576").stdout == bytes(1 << 20)
-    for request in "bad", "1048577":
+    for request in "bad", "1048577", "2000000":
         assert mea(f"call q {request}", status=1, error="no reply"
                    ).stdout == b""
     mea("send q plain")

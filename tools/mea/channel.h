@@ -48,6 +48,7 @@ enum status fail_path(const char *path, int err);
 /* @what is "line 3", say. @len is 0 if it is known only to be too long. */
 enum status fail_size(const struct channel *channel, const char *what, size_t len);
 enum status fail_send(const struct channel *channel, int err, const struct patience *patience);
+enum status fail_recv(const struct channel *channel, int err);
 
 /* The name of a user or a group, or failing that its number */
 struct word user_name(uid_t uid);

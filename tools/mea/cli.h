@@ -45,6 +45,8 @@ void report_unhandled(const void *data, size_t len);
 #define misuse(...)	(report(__VA_ARGS__), STATUS_USAGE)
 #define would_block(...) (report(__VA_ARGS__), STATUS_WOULD_BLOCK)
 
+/* What to do about @err, a negative errno that the caller has no better advice for */
+const char *remedy_for(int err);
 enum status fail_memory(void);
 /* Reports and frees the reason that a parser gave. */
 enum status report_refusal(struct buf *why, enum status status);

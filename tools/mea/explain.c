@@ -29,7 +29,7 @@ enum status fail_path(const char *path, int err)
 	case EPERM:
 		return fail("%s: a device rule denies access; see `mea doctor`", path);
 	default:
-		return fail("%s: %s", path, strerror(-err));
+		return fail("%s: %s; %s", path, strerror(-err), remedy_for(err));
 	}
 }
 
@@ -79,6 +79,13 @@ enum status fail_send(const struct channel *channel, int err, const struct patie
 	case EINTR:
 		return fail("interrupted by a signal");
 	default:
-		return fail("cannot send to %s: %s", channel->path, strerror(-err));
+		return fail("cannot send to %s: %s; %s", channel->path, strerror(-err),
+			    remedy_for(err));
 	}
+}
+
+enum status fail_recv(const struct channel *channel, int err)
+{
+	return fail("cannot receive from %s: %s; %s", channel->path, strerror(-err),
+		    remedy_for(err));
 }

@@ -15,6 +15,31 @@ static void report_drops(struct loss *loss, struct channel *channel, bool first)
 	loss->dropped = channel->stat.dropped;
 }
 
+static void report_abandoned(const struct channel *channel, uint64_t count)
+{
+	report("gap: a sender of %s died and left %s unfinished", channel->path,
+	       format_count(count, "message").text);
+}
+
+/* The first sequence number that this receiver of a ring has not passed */
+static uint64_t position(const struct channel *channel)
+{
+	return channel->stat.sent - channel->stat.backlog;
+}
+
+void loss_start(struct loss *loss, const struct channel *channel)
+{
+	loss->started = kind_is(channel->stat.config.kind, KIND_DISRUPTOR);
+	loss->next_seq = position(channel);
+}
+
+void loss_finish(struct loss *loss, struct channel *channel)
+{
+	if (kind_is(channel->stat.config.kind, KIND_DISRUPTOR) && !channel_refresh(channel) &&
+	    position(channel) > loss->next_seq)
+		report_abandoned(channel, position(channel) - loss->next_seq);
+}
+
 void loss_check(struct loss *loss, struct channel *channel, const struct mea_msg *msgs, int count)
 {
 	uint32_t kind = channel->stat.config.kind;
@@ -28,8 +53,7 @@ void loss_check(struct loss *loss, struct channel *channel, const struct mea_msg
 			       format_count(msg->lag, "message").text, channel->path,
 			       (unsigned long long)msg->seq);
 		if (skipped && kind_is(kind, KIND_DISRUPTOR))
-			report("gap: a sender of %s died and left %s unfinished", channel->path,
-			       format_count(skipped, "message").text);
+			report_abandoned(channel, skipped);
 		gap |= skipped != 0;
 		loss->started = true;
 		loss->next_seq = msg->seq + 1;

@@ -11,7 +11,11 @@ struct loss {
 	uint64_t dropped;	/* the channel's total, as last reported */
 };
 
+/* Call once @channel is open. */
+void loss_start(struct loss *loss, const struct channel *channel);
 /* Call with every batch received. It may refresh @channel. */
 void loss_check(struct loss *loss, struct channel *channel, const struct mea_msg *msgs, int count);
+/* Call when no further batch will be received. It may refresh @channel. */
+void loss_finish(struct loss *loss, struct channel *channel);
 
 #endif

@@ -56,6 +56,25 @@ void report_unhandled(const void *data, size_t len)
 	print_line(&line);
 }
 
+const char *remedy_for(int err)
+{
+	switch (-err) {
+	case ENOMEM:
+		return "free some memory, or raise the memory limit";
+	case EMFILE:
+	case ENFILE:
+		return "close some files, or raise the limit on open files (`ulimit -n`)";
+	case EACCES:
+	case ELOOP:
+	case ENAMETOOLONG:
+	case ENOTDIR:
+	case EISDIR:
+		return "check the path and the directories on it";
+	default:
+		return "run `mea doctor`";
+	}
+}
+
 enum status fail_memory(void)
 {
 	return fail("out of memory; raise the process's memory limit");
@@ -75,7 +94,7 @@ enum status print_buf(struct buf *out)
 	if (out->failed)
 		status = fail_memory();
 	else if (fwrite(buf_text(out), 1, out->len, stdout) != out->len || fflush(stdout))
-		status = fail("cannot write to standard output: %m");
+		status = fail("cannot write to standard output: %m; redirect it to a file or a pipe that has room");
 	buf_free(out);
 	return status;
 }

@@ -72,8 +72,11 @@ static enum status run(const struct args *args)
 
 	if (args->count)
 		return apply_files(args->operands);
+	if (geteuid())
+		return fail("the channels of %s are the system's; use `sudo mea apply`, or name a file to create your own",
+			    CONF_DIR);
 	if (access(CONF_DIR, R_OK | X_OK) && errno != ENOENT)
-		return fail("cannot read %s: %m; become root, or name a file", CONF_DIR);
+		return fail("cannot read %s: %m; check its permissions, or name a file", CONF_DIR);
 
 	switch (glob(CONF_DIR "/*.conf", 0, NULL, &found)) {
 	case 0:
@@ -91,7 +94,7 @@ static const struct syntax syntax = {
 	.operands = "[FILE...]", .max_operands = INT_MAX,
 	.notes =
 "Each line holds the arguments of `mea create`, and # starts a comment.\n"
-"The default is " CONF_DIR "/*.conf; - is standard input.\n",
+"Root's default is " CONF_DIR "/*.conf; - is standard input.\n",
 };
 
 const struct command apply_command = {

@@ -6,6 +6,9 @@
 #include "create.h"
 #include "text/fields.h"
 
+#define RING_CAPACITY	1024
+#define RING_MAX_SIZE	256
+
 static enum status find_access(const struct spec *spec, struct mea_access *access)
 {
 	const struct passwd *user = spec->owner ? getpwnam(spec->owner) : NULL;
@@ -22,7 +25,7 @@ static enum status find_access(const struct spec *spec, struct mea_access *acces
 	return STATUS_DONE;
 }
 
-/* Only the module knows every default, so have it make an anonymous channel. */
+/* Has the module fill in the defaults, by making an anonymous channel. */
 static int rehearse(const struct mea_config *config, struct mea_stat *stat)
 {
 	struct mea_pair pair;
@@ -34,6 +37,25 @@ static int rehearse(const struct mea_config *config, struct mea_stat *stat)
 	close(pair.tx.fd);
 	close(pair.rx.fd);
 	return err;
+}
+
+/*
+ * A rehearsal would charge a whole ring to the quota, so these defaults are the
+ * ABI's. That of max_bytes is the ring's memory, which only @old can tell us.
+ */
+static void complete_ring(struct mea_config *config, const struct mea_stat *old,
+			  const struct mea_info *info)
+{
+	if (config->capacity == MEA_CAPACITY_DEFAULT)
+		config->capacity = RING_CAPACITY;
+	if (!config->max_size)
+		config->max_size = MIN(RING_MAX_SIZE, info->max_size);
+	if (config->max_bytes)
+		return;
+	config->max_bytes = old->config.max_bytes;
+	if (kind_is(old->config.kind, KIND_DISRUPTOR) && config->capacity == old->config.capacity &&
+	    config->max_size == old->config.max_size)
+		config->max_bytes = MIN(config->max_bytes, old->memory);
 }
 
 static enum status fail_config(const struct spec *spec, const struct mea_info *info, int err)
@@ -57,7 +79,7 @@ static enum status fail_config(const struct spec *spec, const struct mea_info *i
 			    format_size(config->max_bytes).text,
 			    kind_is(config->kind, KIND_DISRUPTOR) ?
 			    "the ring" : "the largest message and its overhead");
-	return fail("cannot create %s: %s", spec->name, strerror(-err));
+	return fail("cannot create %s: %s; %s", spec->name, strerror(-err), remedy_for(err));
 }
 
 static enum status fail_create(const struct spec *spec, const char *path,
@@ -110,13 +132,16 @@ static enum status check_existing(const struct spec *spec, const struct channel 
 {
 	enum status status = STATUS_DONE;
 	struct buf differences = {};
-	struct mea_stat new;
-	int err;
+	struct mea_stat new = { .config = spec->config };
+	int err = 0;
 
 	if (!spec->exist_ok)
 		return fail("%s already exists; add --exist-ok to accept it, or `mea rm` it first",
 			    old->path);
-	err = rehearse(&spec->config, &new);
+	if (kind_is(spec->config.kind, KIND_DISRUPTOR))
+		complete_ring(&new.config, &old->stat, info);
+	else
+		err = rehearse(&spec->config, &new);
 	if (err)
 		return fail_config(spec, info, err);
 	list_differences(old, &new, access, &differences);

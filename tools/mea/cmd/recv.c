@@ -141,7 +141,7 @@ static enum status fail_receive(const struct receiving *r, int err)
 	if (err == -ETIMEDOUT)
 		return would_block("timed out after %s: no message from %s; start a sender, or raise --timeout",
 				   r->patience.timeout, r->channel.path);
-	return fail("cannot receive from %s: %s", r->channel.path, strerror(-err));
+	return fail_recv(&r->channel, err);
 }
 
 static enum status receive(struct receiving *r, bool drain)
@@ -154,6 +154,8 @@ static enum status receive(struct receiving *r, bool drain)
 			count = take_from_senders(r, deadline_of(&r->patience));
 		else if (!count)
 			count = take(r, deadline_of(&r->patience));
+		if (count <= 0)
+			loss_finish(&r->loss, &r->channel);
 		if (!count || (count == -EAGAIN && drain))
 			break;
 		if (count < 0)
@@ -207,6 +209,7 @@ static enum status run(const struct args *args)
 		status = start_at_oldest(&r.channel);
 	if (status)
 		return status;
+	loss_start(&r.loss, &r.channel);
 	if (r.until_no_senders)
 		mea_set(r.channel.fd, MEA_SET_WATCH_PEERS, true);
 	r.had_sender = r.channel.stat.senders;

@@ -114,8 +114,8 @@ static void add_message(struct output *output, const struct mea_msg *msg,
 }
 
 /*
- * SIGKILL or a full disk can cut a write to a file. The message comes again, and
- * must not be glued to its own beginning.
+ * SIGKILL or a full disk can cut a write to a file. Whichever message comes next
+ * must not be glued to that stump.
  */
 static void end_torn_line(struct output *output)
 {
@@ -156,7 +156,7 @@ int output_write(struct output *output, const struct mea_msg *msgs,
 
 	buf_resize(&output->text, 0);
 	if (!output->started && output->is_file && output->format != OUTPUT_RAW &&
-	    extras->deliveries > 1)
+	    output->options & MEA_OPT_ACK)
 		end_torn_line(output);
 	output->started = true;
 

@@ -4,6 +4,8 @@
 #include "channel.h"
 #include "stop.h"
 
+#define NAME_CHECK_NS	(NS_PER_SECOND / 2)
+
 enum { ZERO, WHOLE, NONBLOCK, TIMEOUT, DROP_OLDEST, DROP_NEWEST, WAIT_RECEIVERS };
 
 static const struct flag flags[] = {
@@ -154,6 +156,16 @@ static enum status send_input(struct sending *s, bool whole)
 	return status;
 }
 
+/* The removal of a name wakes no sender, so this also returns 0 now and then. */
+static int wait_for_peers(const struct channel *channel, uint64_t deadline)
+{
+	uint64_t soon = mea_deadline_in(NAME_CHECK_NS);
+	bool last = deadline == MEA_NO_WAIT || (deadline != MEA_FOREVER && deadline <= soon);
+	int ret = wait_for(channel->fd, POLLPRI, last ? deadline : soon);
+
+	return ret == -ETIMEDOUT && !last ? 0 : ret;
+}
+
 static enum status wait_for_receivers(struct sending *s, uint64_t wanted)
 {
 	struct channel *channel = &s->channel;
@@ -163,13 +175,19 @@ static enum status wait_for_receivers(struct sending *s, uint64_t wanted)
 	if (wanted > 1 && kind_is(channel->stat.config.kind, KIND_ONE_RECEIVER))
 		return fail("%s is %s, so it never has more than one receiver; use --wait-receivers 1",
 			    channel->path, kind_name(channel->stat.config.kind));
+	if (wanted > MEA_RING_PLACES && kind_is(channel->stat.config.kind, KIND_DISRUPTOR))
+		return fail("%s is a disruptor, so it never has more than %d receivers; lower --wait-receivers",
+			    channel->path, MEA_RING_PLACES);
 	while (ret >= 0) {
 		ret = channel_refresh(channel);
 		if (ret)
 			break;
 		if (channel->stat.receivers >= wanted)
 			return STATUS_DONE;
-		ret = stop_signal() ? -EINTR : wait_for(channel->fd, POLLPRI, deadline);
+		if (!(channel->stat.state & MEA_STATE_NAMED))
+			return fail("%s was removed, so no receiver can open it; create it and send again",
+				    channel->path);
+		ret = stop_signal() ? -EINTR : wait_for_peers(channel, deadline);
 		if (ret > 0 && ret & POLLHUP)
 			ret = -EPIPE;
 	}

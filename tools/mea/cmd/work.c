@@ -38,7 +38,7 @@ static bool take(struct worker *worker, char *space)
 	struct channel *source = &worker->source;
 	struct mea_msg msg = mea_msg_of(space, source->stat.config.max_size);
 	struct mea_extra extra = {};
-	int ret = program_check(&worker->program);
+	int ret = program_recheck(&worker->program);
 	/* A sender that does not wait gets through a rendezvous only if we do. */
 	bool wait = !worker->jobs && source->stat.config.capacity == MEA_CAPACITY_RENDEZVOUS;
 
@@ -53,8 +53,7 @@ static bool take(struct worker *worker, char *space)
 		job_begin(worker, &msg, &extra);
 	} else if (ret != -EAGAIN && ret != -EINTR) {
 		if (ret)
-			worker->status = fail("cannot receive from %s: %s", source->path,
-					      strerror(-ret));
+			worker->status = fail_recv(source, ret);
 		worker->finishing = true;
 	}
 	return ret > 0;
@@ -93,21 +92,39 @@ static uint64_t retry(struct worker *worker)
 	return soonest;
 }
 
+/* Sleeps until a child ends or prints, a wanted message comes, or @deadline. */
+static void await_event(struct worker *worker, int exits, uint64_t deadline)
+{
+	struct timespec left = time_until(deadline);
+	size_t count = 2;
+
+	for (const struct job *job = worker->jobs; job; job = job->next)
+		count += job->output >= 0;
+
+	struct pollfd files[count], *file = files;
+
+	*file++ = (struct pollfd){ exits, POLLIN, 0 };
+	*file++ = (struct pollfd){ wants_message(worker) ? worker->source.fd : -1, POLLIN, 0 };
+	for (const struct job *job = worker->jobs; job; job = job->next)
+		if (job->output >= 0)
+			*file++ = (struct pollfd){ job->output, POLLIN, 0 };
+	ppoll(files, count, &left, NULL);
+}
+
 static void serve(struct worker *worker, int exits, char *space)
 {
 	for (;;) {
-		struct pollfd files[] = { { exits, POLLIN, 0 }, { worker->source.fd, POLLIN, 0 } };
-		struct timespec left;
 		uint64_t next_try;
 
+		for (struct job *job = worker->jobs; job; job = job->next)
+			job_collect(job);
 		collect_exits(worker, exits);
 		next_try = retry(worker);
 		if (wants_message(worker) && take(worker, space))
 			continue;
 		if (!worker->jobs && !wants_message(worker))
 			return;
-		left = time_until(next_try);
-		ppoll(files, 1 + wants_message(worker), &left, NULL);
+		await_event(worker, exits, next_try);
 	}
 }
 
@@ -152,7 +169,7 @@ static enum status run(const struct args *args)
 		return misuse("put -- between NAME and COMMAND, as in `mea work jobs -- gzip {}`");
 	exits = watch_exits();
 	if (exits < 0)
-		return fail("cannot watch for child processes: %m");
+		return fail("cannot watch for child processes: %m; %s", remedy_for(-errno));
 	stop_catch();
 	/* Losing the reader of our diagnostics must not cut a job short. */
 	stop_on(SIGPIPE);
@@ -162,7 +179,9 @@ static enum status run(const struct args *args)
 		return status;
 	if (!buf_reserve(&space, worker.source.stat.config.max_size))
 		return fail_memory();
+	loss_start(&worker.loss, &worker.source);
 	serve(&worker, exits, space.data);
+	loss_finish(&worker.loss, &worker.source);
 	buf_free(&space);
 	/* SIGTERM is the orderly way to end a worker; a shell wants to hear of the others. */
 	return stop_signal() == SIGTERM ? worker.status : stop_finish(worker.status);

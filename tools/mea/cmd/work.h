@@ -14,7 +14,9 @@ struct job {
 	pid_t pid;		/* 0 while it waits for its next try */
 	uint64_t retry_at;
 	struct mea_nowait_sender reply;	/* negative unless a caller waits */
-	int output;		/* collects the reply, or -1 */
+	size_t reply_limit;
+	int output;		/* the pipe that brings the reply, or -1 */
+	struct buf printed;	/* what has come through it */
 	size_t len;
 	char data[];
 };
@@ -36,5 +38,8 @@ struct worker {
 void job_begin(struct worker *worker, const struct mea_msg *msg, const struct mea_extra *extra);
 void job_try(struct worker *worker, struct job *job);
 void job_exited(struct worker *worker, struct job *job, int wait_status);
+
+/* Reads some of the reply without waiting, and returns whether there was any. */
+bool job_collect(struct job *job);
 
 #endif

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "stop.h"
 #include "work.h"
 
-#define EXCERPT	60
+#define EXCERPT		60
+#define PIPE_SIZE	(64 << 10)
 
 static void report_job(const struct job *job, const char *what, const char *detail)
 {
@@ -37,6 +38,7 @@ static void end(struct worker *worker, struct job *job, bool handled)
 	if (job->reply.fd >= 0)
 		close(job->reply.fd);
 	close_output(job);
+	buf_free(&job->printed);
 	while (*link != job)
 		link = &(*link)->next;
 	*link = job->next;
@@ -59,12 +61,23 @@ static bool send_dead_letter(struct channel *channel, const struct job *job)
 	return ret > 0;
 }
 
+/* What fails after a signal may fail because of it, so another worker should decide. */
+static bool hands_back(const struct worker *worker)
+{
+	return stop_signal() && channel_has(&worker->source, MEA_OPT_ACK);
+}
+
 static void give_up(struct worker *worker, struct job *job)
 {
-	if (*worker->dead_letters.path && send_dead_letter(&worker->dead_letters, job))
+	if (*worker->dead_letters.path && send_dead_letter(&worker->dead_letters, job)) {
 		report_job(job, "went to ", worker->dead_letters.path);
-	else
+	} else if (!hands_back(worker)) {
 		report_unhandled(job->data, job->len);
+	} else {
+		report_job(job, "returned to ", worker->source.path);
+		end(worker, job, false);
+		return;
+	}
 	worker->status = STATUS_ERROR;
 	end(worker, job, true);
 }
@@ -79,9 +92,41 @@ static void abandon(struct worker *worker, struct job *job)
 		give_up(worker, job);
 }
 
+/* A pipe, since a job that opened /dev/stdout would truncate a file. */
+static pid_t start_serving(const struct program *program, struct job *job)
+{
+	int ends[2];
+	pid_t pid;
+
+	buf_free(&job->printed);
+	if (pipe2(ends, O_CLOEXEC))
+		return -errno;
+	job->output = ends[0];
+	fcntl(job->output, F_SETFL, O_NONBLOCK);
+	pid = program_start(program, job->data, job->len, ends[1]);
+	close(ends[1]);
+	return pid;
+}
+
+bool job_collect(struct job *job)
+{
+	char data[PIPE_SIZE];
+	ssize_t len;
+
+	if (job->output < 0)
+		return false;
+	len = read(job->output, data, sizeof(data));
+	if (!len)
+		close_output(job);
+	/* The rest of a reply that is too long is dropped, so that the job can finish. */
+	if (len > 0 && job->printed.len <= job->reply_limit)
+		buf_add(&job->printed, data, len);
+	return len > 0;
+}
+
 void job_try(struct worker *worker, struct job *job)
 {
-	pid_t pid = 0;
+	pid_t pid;
 
 	/* Only SIGTERM has the patience for more tries, and only if nobody else could make them. */
 	if (job->retry_at && stop_signal() &&
@@ -89,13 +134,10 @@ void job_try(struct worker *worker, struct job *job)
 		abandon(worker, job);
 		return;
 	}
-	if (job->reply.fd >= 0) {
-		close_output(job);
-		job->output = memfd_create("mea-reply", MFD_CLOEXEC);
-		if (job->output < 0)
-			pid = -errno;
-	}
-	pid = pid ?: program_start(&worker->program, job->data, job->len, job->output);
+	if (job->reply.fd >= 0)
+		pid = start_serving(&worker->program, job);
+	else
+		pid = program_start(&worker->program, job->data, job->len, -1);
 	if (pid == -E2BIG) {
 		report_job(job, "cannot replace {}, as it is too long or has a NUL; ",
 			   "read it from standard input");
@@ -134,10 +176,12 @@ void job_begin(struct worker *worker, const struct mea_msg *msg, const struct me
 	worker->jobs = job;
 
 	for (uint32_t i = 0; i < extra->nr_fds; i++) {
-		if (!i && extra->fds[i] >= 0 && !mea_get_stat(extra->fds[i], &reply))
+		if (!i && extra->fds[i] >= 0 && !mea_get_stat(extra->fds[i], &reply)) {
 			job->reply.fd = extra->fds[i];
-		else if (extra->fds[i] >= 0)
+			job->reply_limit = reply.config.max_size;
+		} else if (extra->fds[i] >= 0) {
 			close(extra->fds[i]);
+		}
 	}
 
 	if (job->tries < worker->max_tries) {
@@ -151,20 +195,19 @@ void job_begin(struct worker *worker, const struct mea_msg *msg, const struct me
 
 static void send_reply(struct worker *worker, struct job *job)
 {
-	struct buf output = {};
-	struct mea_stat stat;
-	int err = mea_get_stat(job->reply.fd, &stat);
+	struct buf *output = &job->printed;
+	int err = -ENOMEM;
 
-	lseek(job->output, 0, SEEK_SET);
-	err = err ?: read_all(job->output, &output, stat.config.max_size);
+	/* Not until EOF: the job may have left a process behind that has the pipe. */
+	while (!output->failed && output->len <= job->reply_limit && job_collect(job))
+		;
 	/* No message is empty, and none at all would tell the caller that we failed. */
-	if (!output.len)
-		buf_puts(&output, "\n");
-	if (!err) {
-		err = mea_reply(job->reply, output.data, output.len, NULL);
+	if (!output->len)
+		buf_puts(output, "\n");
+	if (!output->failed) {
+		err = mea_reply(job->reply, output->data, output->len, NULL);
 		job->reply.fd = -1;
 	}
-	buf_free(&output);
 
 	if (err == -EPIPE) {
 		report_job(job, "was done, but its caller had gone", "");
@@ -188,12 +231,13 @@ void job_exited(struct worker *worker, struct job *job, int wait_status)
 		return;
 	}
 
+	close_output(job);
 	snprintf(detail, sizeof(detail), "%s %d (try %" PRIu64 " of %" PRIu64 ")",
 		 killed ? "signal" : "exit status",
 		 killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status),
 		 job->tries, worker->max_tries);
 	report_job(job, "failed with ", detail);
-	if (job->tries >= worker->max_tries)
+	if (job->tries >= worker->max_tries && !hands_back(worker))
 		give_up(worker, job);
 	else
 		job->retry_at = mea_deadline_in(worker->retry_delay);

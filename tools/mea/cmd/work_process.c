@@ -82,7 +82,7 @@ static pid_t start(const struct launch *launch)
 	return err ? -err : pid;
 }
 
-int program_check(const struct program *program)
+static int program_check(const struct program *program)
 {
 	struct stat file;
 
@@ -131,23 +131,43 @@ enum status fail_program(const struct program *program, int err)
 	return fail("cannot start '%s': %s; %s", program->words[0], strerror(-err), remedy);
 }
 
+static bool unchanged(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
 /*
  * A message cannot be put back once it is taken, or not without counting as a
  * try, and only exec itself knows whether it will work. So it is tried under
  * ptrace, which stops the program before it has done anything.
  */
+int program_recheck(struct program *program)
+{
+	struct launch trial = { program->path, program->words, -1, -1, true };
+	struct stat file;
+	pid_t pid;
+
+	if (stat(program->path, &file) || access(program->path, X_OK))
+		return -errno;
+	if (unchanged(&file, &program->tried))
+		return 0;
+	pid = start(&trial);
+	if (pid < 0)
+		return pid;
+	reap(pid);
+	program->tried = file;
+	return 0;
+}
+
 enum status program_find(struct program *program, char **words, int count)
 {
-	struct launch trial = { program->path, words, -1, -1, true };
-	pid_t pid;
+	int err;
 
 	program->words = words;
 	program->count = count;
-	pid = search(program) ?: start(&trial);
-	if (pid < 0)
-		return fail_program(program, pid);
-	reap(pid);
-	return STATUS_DONE;
+	err = search(program) ?: program_recheck(program);
+	return err ? fail_program(program, err) : STATUS_DONE;
 }
 
 size_t without_terminator(const char *data, size_t len)

@@ -4,6 +4,7 @@
 #define MEA_CMD_WORK_PROCESS_H
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "cli.h"
 
@@ -11,12 +12,13 @@ struct program {
 	char path[PATH_MAX];
 	char **words;
 	int count;
+	struct stat tried;	/* the file as of its last trial */
 };
 
 /* Finds the program and makes sure that it can start, without running it. */
 enum status program_find(struct program *program, char **words, int count);
-/* A cheap check that it is still there. Returns 0 or -errno. */
-int program_check(const struct program *program);
+/* Checks that it still can, cheaply unless its file has changed. Returns 0 or -errno. */
+int program_recheck(struct program *program);
 enum status fail_program(const struct program *program, int err);
 
 /*
