@@ -133,13 +133,11 @@ static void mea_channel_enter(struct mea_channel *ch, u32 states)
 
 	if (ch->ops->disconnect)
 		ch->ops->disconnect(ch);
-	if (entered & MEA_STATE_RECEIVERS_GONE)
-		ch->ops->clear(ch);
 	mea_wake_all(ch, &ch->senders);
 	mea_wake_all(ch, &ch->receivers);
 }
 
-/* Draws the consequences after an endpoint or the name has gone. */
+/* Draws the consequences after an endpoint or the name has gone; sweep next. */
 void mea_channel_update(struct mea_channel *ch)
 {
 	u32 states = 0;
@@ -154,6 +152,15 @@ void mea_channel_update(struct mea_channel *ch)
 			states |= MEA_STATE_RECEIVERS_GONE;
 	}
 	mea_channel_enter(ch, states);
+}
+
+/* Frees what nobody can receive any more, which takes long if there is much. */
+void mea_channel_sweep(struct mea_channel *ch)
+{
+	lockdep_assert_held(&ch->lock);
+
+	if (ch->state & MEA_STATE_RECEIVERS_GONE)
+		ch->ops->clear(ch);
 	mea_channel_check_drained(ch);
 }
 

@@ -140,6 +140,7 @@ void mea_channel_shutdown(struct mea_channel *ch);
 
 /* With the lock */
 void mea_channel_update(struct mea_channel *ch);
+void mea_channel_sweep(struct mea_channel *ch);
 void mea_channel_check_drained(struct mea_channel *ch);
 u32 mea_channel_overhead(const struct mea_channel *ch);
 
@@ -160,6 +161,12 @@ static inline u64 mea_count_sent(struct mea_channel *ch, u32 len)
 {
 	trace_mea_send(ch->id, ch->sent, len);
 	return ch->sent++;
+}
+
+static inline void mea_count_received(struct mea_channel *ch, u64 seq, u32 len)
+{
+	trace_mea_receive(ch->id, seq, len);
+	ch->received++;
 }
 
 static inline void mea_count_dropped(struct mea_channel *ch, u64 count)

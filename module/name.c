@@ -198,6 +198,11 @@ int mea_name_unlink(const struct mea_unlink_args *args)
 	if (err)
 		return err;
 
+	/* Only now, so that one user's backlog does not hold up everyone's names */
+	mea_lock(name->ch);
+	mea_channel_sweep(name->ch);
+	mea_unlock(name->ch);
+
 	mea_channel_put(name->ch);
 	kfree(name);
 	/* Not the last: the caller has the control device open. */

@@ -175,7 +175,7 @@ static void mea_wait_release_room(struct mea_channel *ch)
 		return;
 	ch->pool.in_demand = false;
 	if (ch->state & MEA_STATE_RECEIVERS_GONE)
-		mea_fifo_clear(ch->pool.fifo);
+		mea_channel_sweep(ch);
 	else
 		mea_fifo_trim(ch->pool.fifo);
 }
