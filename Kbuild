@@ -18,7 +18,7 @@ mea-core := main attachment backstop batch call channel control endpoint file io
 
 mea-oneshot := channel/oneshot
 mea-queue := channel/queue channel/bounded channel/unbounded channel/ack \
-	     channel/rendezvous store/shelf
+	     channel/queue_run channel/rendezvous store/shelf
 mea-broadcast := channel/multicast channel/lossy channel/lossless \
 		 channel/broadcast_overflow channel/broadcast_backpressure \
 		 channel/broadcast_unbounded store/log

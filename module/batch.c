@@ -111,16 +111,19 @@ static int mea_batch_send_group(struct mea_batch *batch, struct mea_msg *group, 
 	int i, err = 0;
 
 	mea_lock(ch);
-	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
+	i = mea_send_run(call, group, count);
+	for (; i < count && bytes < MEA_GROUP_BYTES; i++) {
+		if (batch->done + i)
+			call->flags |= MEA_CALL_NONBLOCK;
 		mea_msg_import(&batch->iter, ITER_SOURCE, &group[i]);
 		err = mea_send(call);
 		if (err)
 			break;
 		group[i].seq = call->seq;
-		batch->receivers = ch->receivers.endpoints;
 		bytes += call->len;
-		call->flags |= MEA_CALL_NONBLOCK;
 	}
+	if (i)
+		batch->receivers = ch->receivers.endpoints;
 	mea_unlock(ch);
 
 	/* These have been sent even if their numbers cannot be stored. */
@@ -227,10 +230,15 @@ static int mea_batch_recv_group(struct mea_batch *batch, struct mea_msg *group, 
 	struct mea_call *call = &batch->call;
 	struct mea_channel *ch = call->ep->ch;
 	size_t bytes = 0;
-	int i, ret = 0;
+	int i, ret = 1;
 
+	batch->ext.report = batch->msgs + batch->done;
 	mea_lock(ch);
-	for (i = 0; i < count && bytes < MEA_GROUP_BYTES; i++) {
+	i = mea_recv_run(call, group, count);
+	batch->done += i;
+	for (; i < count && bytes < MEA_GROUP_BYTES; i++) {
+		if (batch->done)
+			call->flags |= MEA_CALL_NONBLOCK | MEA_CALL_LATER;
 		mea_msg_import(&batch->iter, ITER_DEST, &group[i]);
 		batch->ext.report = batch->msgs + batch->done;
 		ret = mea_recv(call);
@@ -238,7 +246,6 @@ static int mea_batch_recv_group(struct mea_batch *batch, struct mea_msg *group, 
 			break;
 		batch->done++;
 		bytes += ret;
-		call->flags |= MEA_CALL_NONBLOCK | MEA_CALL_LATER;
 	}
 	mea_unlock(ch);
 	return ret;

@@ -108,10 +108,16 @@ static int mea_call_deliver_part(struct mea_call *call, struct mea_message *msg)
 	return len;
 }
 
-int __mea_call_deliver(struct mea_call *call, struct mea_message *msg)
+/*
+ * Copies @msg to the caller and returns how many bytes that took. Unless the
+ * call is a peek, the kind must then consume @msg: nothing may fail after this.
+ */
+int mea_call_deliver(struct mea_call *call, struct mea_message *msg)
 {
 	struct mea_call_ext *ext = call->ext;
 
+	call->len = msg->len;
+	call->seq = msg->seq;
 	if (ext && !mea_call_report(call, msg))
 		return mea_call_needs(call, MEA_NEED_PAGES);
 	if (msg->len > iov_iter_count(call->iter))
@@ -122,6 +128,15 @@ int __mea_call_deliver(struct mea_call *call, struct mea_message *msg)
 	if (ext && ext->report_extra && msg->extras && !(call->flags & MEA_CALL_PEEK))
 		mea_extras_move_files(&ext->extras, msg->extras);
 	return msg->len;
+}
+
+int __mea_call_deliver_record(struct mea_call *call, const struct mea_fifo *fifo,
+			      struct mea_pos pos)
+{
+	struct mea_message msg;
+
+	mea_fifo_view(fifo, pos, &msg);
+	return mea_call_deliver(call, &msg);
 }
 
 /* Makes a forced SEND read its message from a copy, which cannot fault or change. */

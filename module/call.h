@@ -62,7 +62,7 @@ struct mea_call_ext {
 /**
  * struct mea_call - a send or a receive, on its task's stack
  * @ep: the endpoint called
- * @iter: the caller's buffer. A failed attempt leaves it as it was.
+ * @iter: the caller's buffer, which no attempt advances
  * @flags: MEA_CALL_*
  * @len: the message's length
  * @seq: its sequence number, once it has moved
@@ -94,7 +94,9 @@ struct mea_call {
  * be -MEA_EPREPARE, if they could not do their job.
  */
 int __mea_call_reserve(struct mea_call *call, struct mea_fifo *fifo, size_t credit);
-int __mea_call_deliver(struct mea_call *call, struct mea_message *msg);
+int mea_call_deliver(struct mea_call *call, struct mea_message *msg);
+int __mea_call_deliver_record(struct mea_call *call, const struct mea_fifo *fifo,
+			      struct mea_pos pos);
 int mea_call_report_lag(struct mea_call *call);
 int mea_call_leave_buffer(struct mea_call *call);
 int mea_call_hand_back(struct mea_call *call, struct mea_message *msg);
@@ -151,11 +153,9 @@ static inline int mea_call_stage_parcel(struct mea_call *call)
 }
 
 /* Comes before the commit: bytes are no use to a caller without their length. */
-static __always_inline bool mea_call_report_msg(struct mea_call *call)
+static __always_inline bool mea_report_msg(struct mea_msg __user *report, u32 len,
+					   u64 seq, u64 lag)
 {
-	struct mea_msg __user *report = call->ext->report;
-	u64 seq = call->seq, lag = call->lag;
-	u32 len = call->len;
 	bool ok = false;
 
 	pagefault_disable();
@@ -171,22 +171,29 @@ end:
 	return ok;
 }
 
-/*
- * Copies @msg to the caller and returns how many bytes that took. Unless the
- * call is a peek, the kind must then consume @msg: nothing may fail after this.
- */
-static __always_inline int mea_call_deliver(struct mea_call *call,
-					    struct mea_message *msg)
+static __always_inline bool mea_call_report_msg(struct mea_call *call)
 {
-	call->len = msg->len;
-	call->seq = msg->seq;
-	if (unlikely(msg->len > iov_iter_count(call->iter) ||
+	return mea_report_msg(call->ext->report, call->len, call->seq, call->lag);
+}
+
+/* mea_call_deliver() for the record at @pos, with the usual case inline */
+static __always_inline int mea_call_deliver_record(struct mea_call *call,
+						   const struct mea_fifo *fifo,
+						   struct mea_pos pos)
+{
+	const struct mea_record *record = mea_pos_record(pos);
+	u32 len = record->len;
+
+	if (unlikely(len > iov_iter_count(call->iter) ||
 		     (call->ext && call->ext->report_extra)))
-		return __mea_call_deliver(call, msg);
+		return __mea_call_deliver_record(call, fifo, pos);
+
+	call->len = len;
+	call->seq = record->seq;
 	if (unlikely((call->ext && !mea_call_report_msg(call)) ||
-		     !mea_message_copy(msg, msg->len, call->iter)))
+		     !mea_copy(pos.chunk, mea_fifo_data(fifo, pos), len, call->iter, false)))
 		return mea_call_needs(call, MEA_NEED_PAGES);
-	return msg->len;
+	return len;
 }
 
 /* Whether a delivery that returned @ret obliges the kind to consume */

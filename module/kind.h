@@ -54,8 +54,8 @@ struct mea_join {
  *	and the least of max_bytes
  * @init: optional; sets up a zeroed channel. The only operation that may
  *	allocate, and with @clear the only one called without the lock.
- * @clear: frees every message and all other memory. Called when no receiver
- *	can ever come, and again, unlocked, when the channel is released.
+ * @clear: frees every message and all other memory. Called any number of times
+ *	once no receiver can come, and unlocked when the channel is released.
  * @attach: optional; a sender or receiver is about to be counted
  * @detach: optional; one is no longer counted
  * @disconnect: optional; &mea_channel.state has gained a bit
@@ -68,6 +68,11 @@ struct mea_join {
  * @undelivered: it holds a message that has yet to be delivered for good
  * @stat: fills in depth, in_flight and bytes, and the fields of @ep, which is a
  *	receiver or NULL
+ * @send_run: optional; sends as many of @msgs as @try_send would take at once, or
+ *	fewer, fills in their numbers and returns how many. It reports no error:
+ *	the next message goes through @try_send, which does.
+ * @recv_run: optional; likewise for @try_recv. It counts the messages as
+ *	received and describes them in @reports.
  * @more_to_come: optional; @ep is not at EOF although the senders are gone
  * @sleeping: optional; a call is about to sleep, or has stopped
  * @cancel_send: optional; a send that has a parcel is about to fail. Returns
@@ -110,6 +115,9 @@ struct mea_kind_ops {
 	void (*stat)(struct mea_channel *ch, struct mea_endpoint *ep,
 		     struct mea_stat *stat);
 
+	int (*send_run)(struct mea_channel *ch, struct mea_msg *msgs, int count);
+	int (*recv_run)(struct mea_channel *ch, const struct mea_msg *msgs, int count,
+			struct mea_msg __user *reports);
 	bool (*more_to_come)(struct mea_endpoint *ep);
 	void (*sleeping)(struct mea_call *call, bool asleep);
 	bool (*cancel_send)(struct mea_call *call);

@@ -49,8 +49,7 @@ static __always_inline int mea_recv_attempt(struct mea_call *call)
 
 	ret = ch->ops->try_recv(call);
 	if (likely(mea_call_took(call, ret))) {
-		ch->received++;
-		trace_mea_receive(ch->id, call->seq, call->len);
+		mea_count_received(ch, call->seq, call->len);
 		if (unlikely(ch->state & MEA_STATE_SHUTDOWN))
 			mea_channel_check_drained(ch);
 	} else if (ret == -EAGAIN && mea_kind_finished(ep)) {
@@ -72,6 +71,30 @@ int mea_recv(struct mea_call *call)
 	return __mea_recv(call);
 }
 
+/* The quick way for the first of @msgs, if there is one. Returns how many it sent. */
+int mea_send_run(struct mea_call *call, struct mea_msg *msgs, int count)
+{
+	struct mea_channel *ch = call->ep->ch;
+
+	if (!ch->ops->send_run || (ch->state & MEA_STATE_NO_SENDS))
+		return 0;
+	return ch->ops->send_run(ch, msgs, count);
+}
+
+/* Likewise for receiving; &mea_call_ext.report stands for @count of them. */
+int mea_recv_run(struct mea_call *call, const struct mea_msg *msgs, int count)
+{
+	struct mea_channel *ch = call->ep->ch;
+
+	if (!ch->ops->recv_run || call->ep->partial || call->ext->report_extra ||
+	    (call->flags & MEA_CALL_PEEK))
+		return 0;
+	count = ch->ops->recv_run(ch, msgs, count, call->ext->report);
+	if (count)
+		mea_channel_check_drained(ch);
+	return count;
+}
+
 ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int flags)
 {
 	struct mea_call call = { .ep = ep, .iter = from, .flags = flags };
@@ -81,7 +104,10 @@ ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int f
 	mea_lock(ch);
 	err = __mea_send(&call);
 	mea_unlock(ch);
-	return err ?: (ssize_t)call.len;
+	if (unlikely(err))
+		return err;
+	iov_iter_advance(from, call.len);
+	return call.len;
 }
 
 ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags)
@@ -97,6 +123,8 @@ ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flag
 	mea_lock(ch);
 	ret = __mea_recv(&call);
 	mea_unlock(ch);
+	if (likely(ret > 0))
+		iov_iter_advance(to, ret);
 	return ret;
 }
 

@@ -9,6 +9,10 @@
 int mea_send(struct mea_call *call);
 int mea_recv(struct mea_call *call);
 
+/* With the lock, which they keep */
+int mea_send_run(struct mea_call *call, struct mea_msg *msgs, int count);
+int mea_recv_run(struct mea_call *call, const struct mea_msg *msgs, int count);
+
 ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int flags);
 ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags);
 int mea_next_size(struct mea_endpoint *ep);

@@ -94,6 +94,43 @@ TEST(a_batch_stops_at_eof_which_the_next_call_reports)
 	ASSERT_EQ(END, peek(p.rx));
 }
 
+/* This and the next two have a message go first, so that the queue has its memory. */
+TEST(a_batch_stops_at_max_bytes)
+{
+	int cost = stat_of(CHANNEL(SPSC, UNBOUNDED).tx).overhead + NUMBER_SIZE;
+	struct pair p = CHANNEL(SPSC, UNBOUNDED, .max_size = NUMBER_SIZE, .max_bytes = 6 * cost - 1);
+
+	ASSERT_EQ(0, put(p.tx, 0));
+	ASSERT_EQ(4, send_batch(p.tx, batch(8, 1), 8, 0));
+	ASSERT_EQ(-ENOBUFS, send_batch(p.tx, batch(8, 5), 8, 0));
+	ASSERT_EQ(0, get_range(p.rx, 0, 4));
+}
+
+TEST(each_message_of_a_batch_wakes_a_receiver)
+{
+	struct pair p = CHANNEL(SPMC, 8);
+	pid_t first, second;
+
+	ASSERT_EQ(0, put(p.tx, 0) ?: get(p.rx));
+	first = BLOCK(p.rx, get(p.rx));
+	second = BLOCK(p.rx, get(p.rx));
+	ASSERT_EQ(2, send_batch(p.tx, batch(2, 1), 2, 0));
+	ASSERT_EQ(3, join(first) + join(second));
+}
+
+TEST(a_batch_that_drains_a_closed_channel_tells_its_handles)
+{
+	int handle = NAMED(MPMC, 8), rx = receiver_of(handle), tx = sender_of(handle);
+	int epoll = epoll_on(handle, EPOLLET);
+	struct mea_msg *msgs = batch(2, 0);
+
+	ASSERT_EQ(0, put_range(tx, 1, 2));
+	ASSERT_EQ(0, shut_down(handle));
+	ASSERT_EQ(0, edge(epoll));
+	ASSERT_EQ(2, recv_batch(rx, msgs, 2, 0));
+	ASSERT_EQ(EPOLLHUP, edge(epoll));
+}
+
 TEST(peek_returns_only_the_next_message_and_can_wait_for_it)
 {
 	struct pair p = CHANNEL(SPSC, 4);

@@ -44,14 +44,10 @@ static int mea_bounded_replace_oldest(struct mea_queue *queue, struct mea_call *
 	err = call->ext && call->ext->evicted ? mea_call_leave_buffer(call) : 0;
 	if (err)
 		return err;
-	err = mea_call_stage(call, &queue->fifo, mea_fifo_cost(&queue->fifo, victim.len));
+	err = mea_call_stage(call, &queue->fifo, mea_fifo_cost(&queue->fifo, victim.len)) ?:
+	      mea_call_hand_back(call, &victim);
 	if (err)
 		return err;
-	err = mea_call_hand_back(call, &victim);
-	if (err) {
-		iov_iter_revert(call->iter, call->len);
-		return err;
-	}
 
 	mea_queue_commit(queue, call);
 	do {

@@ -181,10 +181,8 @@ static int mea_disruptor_try_send(struct mea_call *call)
 	/* A claim cannot be taken back, so whatever can fault comes before it. */
 	if (unlikely(!mea_copy(NULL, ring->scratch, call->len, call->iter, true)))
 		return mea_call_needs(call, MEA_NEED_PAGES);
-	if (unlikely(!mea_disruptor_claim(d, &claim))) {
-		iov_iter_revert(call->iter, call->len);
+	if (unlikely(!mea_disruptor_claim(d, &claim)))
 		return -EAGAIN;
-	}
 	memcpy(mea_ring_slot(ring, claim.seq), ring->scratch, call->len);
 	mea_ring_finish(ring, &claim, call->len);
 

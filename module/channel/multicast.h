@@ -60,11 +60,8 @@ static __always_inline int mea_multicast_push(struct mea_multicast *mc,
 static __always_inline int mea_multicast_deliver(struct mea_multicast *mc,
 						 struct mea_call *call, struct mea_pos pos)
 {
-	struct mea_message msg;
-	int ret;
+	int ret = mea_call_deliver_record(call, &mc->log.fifo, pos);
 
-	mea_fifo_view(&mc->log.fifo, pos, &msg);
-	ret = mea_call_deliver(call, &msg);
 	if (likely(mea_call_took(call, ret)))
 		mea_log_pass(&mc->log, &mea_subscriber(call->ep)->cursor, pos);
 	return ret;

@@ -58,22 +58,14 @@ void mea_queue_clear(struct mea_channel *ch)
 int mea_queue_try_recv(struct mea_call *call)
 {
 	struct mea_queue *queue = mea_queue(call->ep->ch);
-	struct mea_message msg;
-	bool was_full;
 	int ret;
 
 	if (!queue->fifo.count)
 		return -EAGAIN;
 
-	mea_fifo_view(&queue->fifo, queue->fifo.head, &msg);
-	ret = mea_call_deliver(call, &msg);
-	if (unlikely(!mea_call_took(call, ret)))
-		return ret;
-
-	was_full = mea_side_waits(&queue->ch.senders) && mea_queue_full(queue);
-	mea_fifo_pop(&queue->fifo);
-	if (mea_side_waits(&queue->ch.senders) && !mea_queue_full(queue))
-		mea_wake_sender(&queue->ch, was_full);
+	ret = mea_call_deliver_record(call, &queue->fifo, queue->fifo.head);
+	if (likely(mea_call_took(call, ret)))
+		mea_queue_consume(queue);
 	return ret;
 }
 

@@ -72,6 +72,17 @@ static __always_inline int mea_queue_push(struct mea_queue *queue, struct mea_ca
 	return err;
 }
 
+/* Removes the FIFO's oldest message, which has been received for good. */
+static __always_inline void mea_queue_consume(struct mea_queue *queue)
+{
+	bool wanted = mea_side_waits(&queue->ch.senders);
+	bool was_full = wanted && mea_queue_full(queue);
+
+	mea_fifo_pop(&queue->fifo);
+	if (wanted && !mea_queue_full(queue))
+		mea_wake_sender(&queue->ch, was_full);
+}
+
 /* The queue is not empty. */
 void mea_queue_oldest(struct mea_queue *queue, struct mea_message *msg);
 void mea_queue_drop_oldest(struct mea_queue *queue);
@@ -86,6 +97,10 @@ bool mea_queue_can_recv(struct mea_endpoint *ep);
 bool mea_queue_undelivered(struct mea_channel *ch);
 void mea_queue_stat(struct mea_channel *ch, struct mea_endpoint *ep, struct mea_stat *stat);
 
+int mea_queue_send_run(struct mea_channel *ch, struct mea_msg *msgs, int count);
+int mea_queue_recv_run(struct mea_channel *ch, const struct mea_msg *msgs, int count,
+		       struct mea_msg __user *reports);
+
 void mea_ack_detach(struct mea_endpoint *ep);
 int mea_ack_try_recv(struct mea_call *call);
 void mea_ack_stat(struct mea_channel *ch, struct mea_endpoint *ep, struct mea_stat *stat);
@@ -98,6 +113,7 @@ int mea_ack_settle(struct mea_endpoint *ep, u64 seq, bool hand_back);
 	.send_flags = MEA_CALL_FORCED,					\
 	.channel_size = sizeof(struct mea_queue),			\
 	.clear = mea_queue_clear,					\
+	.send_run = mea_queue_send_run,					\
 	.can_recv = mea_queue_can_recv,					\
 	.undelivered = mea_queue_undelivered
 
@@ -107,6 +123,7 @@ int mea_ack_settle(struct mea_endpoint *ep, u64 seq, bool hand_back);
 		   MEA_OPT_ATTACHMENTS | (more),			\
 	.endpoint_size = sizeof(struct mea_endpoint),			\
 	.try_recv = mea_queue_try_recv,					\
+	.recv_run = mea_queue_recv_run,					\
 	.stat = mea_queue_stat
 
 #define MEA_QUEUE_ACK_OPS(more)						\

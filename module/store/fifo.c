@@ -76,7 +76,7 @@ static void mea_fifo_restart(struct mea_fifo *fifo, struct mea_chunk *keep)
 /* Drops every message and every chunk. */
 void mea_fifo_clear(struct mea_fifo *fifo)
 {
-	while (fifo->count && fifo->overhead > sizeof(struct mea_record)) {
+	while (fifo->count && mea_fifo_has_extras(fifo)) {
 		mea_fifo_pop(fifo);
 		cond_resched();
 	}

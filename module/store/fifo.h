@@ -99,10 +99,20 @@ static inline struct mea_record *mea_pos_record(struct mea_pos pos)
 	return (struct mea_record *)(pos.chunk->data + pos.offset);
 }
 
+static inline u8 *mea_fifo_data(const struct mea_fifo *fifo, struct mea_pos pos)
+{
+	return (u8 *)mea_pos_record(pos) + fifo->overhead;
+}
+
+static inline bool mea_fifo_has_extras(const struct mea_fifo *fifo)
+{
+	return fifo->overhead > sizeof(struct mea_record);
+}
+
 static inline struct mea_extras *mea_fifo_extras(const struct mea_fifo *fifo,
 						 struct mea_record *record)
 {
-	return fifo->overhead > sizeof(*record) ? (void *)(record + 1) : NULL;
+	return mea_fifo_has_extras(fifo) ? (void *)(record + 1) : NULL;
 }
 
 /* Moves @pos from the start of a record of @cost bytes to its end. */
@@ -136,7 +146,7 @@ static inline void mea_fifo_view(const struct mea_fifo *fifo, struct mea_pos pos
 	*msg = (struct mea_message){
 		.seq = record->seq,
 		.len = record->len,
-		.data = (u8 *)record + fifo->overhead,
+		.data = mea_fifo_data(fifo, pos),
 		.chunk = pos.chunk,
 		.extras = mea_fifo_extras(fifo, record),
 	};
@@ -154,14 +164,20 @@ static inline bool mea_fifo_has_room(const struct mea_fifo *fifo, u32 len)
 	return fifo->room >= mea_fifo_need(fifo, len) && fifo->charged == fifo->held;
 }
 
-/* Copies the next message into the room; false if that would fault. */
-static __always_inline bool mea_fifo_stage(struct mea_fifo *fifo,
-					   struct iov_iter *from, u32 len)
+/* Where in the room, of which there is enough, the next message's bytes start */
+static __always_inline u8 *mea_fifo_next_data(struct mea_fifo *fifo)
 {
 	fifo->room -= mea_pos_align(&fifo->tail, fifo->overhead);
-	return mea_copy(fifo->tail.chunk,
-			(u8 *)mea_pos_record(fifo->tail) + fifo->overhead,
-			len, from, true);
+	return mea_fifo_data(fifo, fifo->tail);
+}
+
+/* Copies the next message into the room; false if that would fault. */
+static __always_inline bool mea_fifo_stage(struct mea_fifo *fifo,
+					   const struct iov_iter *from, u32 len)
+{
+	u8 *data = mea_fifo_next_data(fifo);
+
+	return mea_copy(fifo->tail.chunk, data, len, from, true);
 }
 
 /* Appends what was just staged. The caller initialises the record's extras. */

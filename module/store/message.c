@@ -1,24 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copying a message that runs over more than one chunk */
+/* Copying a message that runs over several chunks, or to or from a vector */
 #include "store/message.h"
 
-bool mea_copy_spanning(struct mea_chunk *chunk, u8 *data, size_t len,
-		       struct iov_iter *iter, bool store)
+bool mea_copy_pieces(struct mea_chunk *chunk, u8 *data, size_t len,
+		     const struct iov_iter *iter, bool store)
 {
-	size_t done = 0;
+	struct iov_iter at = *iter;
+	size_t piece, copied;
 
+	pagefault_disable();
 	for (;;) {
-		size_t run = min_t(size_t, len - done, chunk->data + chunk->size - data);
-		size_t copied = mea_copy_run(data, run, iter, store);
-
-		done += copied;
-		if (done == len)
-			return true;
-		if (copied != run)
+		piece = chunk ? min_t(size_t, len, chunk->data + chunk->size - data) : len;
+		copied = store ? _copy_from_iter(data, piece, &at) : _copy_to_iter(data, piece, &at);
+		len -= copied;
+		if (!len || copied != piece)
 			break;
 		chunk = chunk->next;
 		data = chunk->data;
 	}
-	iov_iter_revert(iter, done);
-	return false;
+	pagefault_enable();
+	return !len;
 }

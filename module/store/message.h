@@ -35,45 +35,45 @@ struct mea_message {
 	struct mea_parcel *parcel;
 };
 
+/* Whether the @len bytes at @data end within @chunk */
+static inline bool mea_chunk_holds(const struct mea_chunk *chunk, const u8 *data, size_t len)
+{
+	return len <= chunk->data + chunk->size - data;
+}
+
 /*
- * Copies under a channel's lock never take a page fault: they fail, with the
- * iterator as it was, and the caller faults the buffer in without the lock.
+ * Copies under a channel's lock never take a page fault: they fail, and the
+ * caller faults the buffer in without the lock. None advances its iterator.
  *
  * They bypass the hardened usercopy lookup, as a pipe's do. It would cost as
  * much as the rest of a small send, and each length is cut to its chunk here.
  */
-static __always_inline size_t mea_copy_run(u8 *data, size_t len,
-					   struct iov_iter *iter, bool store)
+static __always_inline bool mea_copy_user(u8 *data, size_t len, void __user *buffer,
+					  bool store)
 {
-	size_t copied;
+	size_t left;
 
 	pagefault_disable();
-	copied = store ? _copy_from_iter(data, len, iter) : _copy_to_iter(data, len, iter);
+	left = store ? _copy_from_user(data, buffer, len) : _copy_to_user(buffer, data, len);
 	pagefault_enable();
-	return copied;
+	return !left;
 }
 
-bool mea_copy_spanning(struct mea_chunk *chunk, u8 *data, size_t len,
-		       struct iov_iter *iter, bool store);
+bool mea_copy_pieces(struct mea_chunk *chunk, u8 *data, size_t len,
+		     const struct iov_iter *iter, bool store);
 
+/* @iter has at least @len bytes. */
 static __always_inline bool mea_copy(struct mea_chunk *chunk, u8 *data, size_t len,
-				     struct iov_iter *iter, bool store)
+				     const struct iov_iter *iter, bool store)
 {
-	size_t copied;
-
-	if (unlikely(chunk && len > chunk->data + chunk->size - data))
-		return mea_copy_spanning(chunk, data, len, iter, store);
-
-	copied = mea_copy_run(data, len, iter, store);
-	if (likely(copied == len))
-		return true;
-	iov_iter_revert(iter, copied);
-	return false;
+	if (likely(iter_is_ubuf(iter) && (!chunk || mea_chunk_holds(chunk, data, len))))
+		return mea_copy_user(data, len, iter->ubuf + iter->iov_offset, store);
+	return mea_copy_pieces(chunk, data, len, iter, store);
 }
 
 /* Copies the first @len bytes of @msg. */
 static __always_inline bool mea_message_copy(const struct mea_message *msg,
-					     size_t len, struct iov_iter *to)
+					     size_t len, const struct iov_iter *to)
 {
 	return mea_copy(msg->chunk, msg->data, len, to, false);
 }

@@ -214,7 +214,6 @@ static void a_faulted_stage_shows_nowhere(struct kunit *test)
 	make_room(test, 1000);
 	iov_iter_ubuf(&from, ITER_SOURCE, NULL, 1000);
 	KUNIT_EXPECT_FALSE(test, mea_fifo_stage(&f->fifo, &from, 1000));
-	KUNIT_EXPECT_EQ(test, iov_iter_count(&from), 1000);
 	check_accounts(test);
 
 	push(test, 7);
