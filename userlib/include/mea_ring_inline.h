@@ -181,6 +181,7 @@ static inline void mea_ring_finish(const struct mea_ring_end *end,
 		__atomic_store_n(&words[slot + i - 1 - capacity],
 				 (lap + (UINT64_C(1) << MEA_SLOT_LAP_SHIFT)) | lens[(i - 1) * step],
 				 __ATOMIC_RELEASE);
+#pragma GCC unroll 4
 	for (words += slot; i; i--)
 		__atomic_store_n(&words[i - 1], lap | lens[(i - 1) * step], __ATOMIC_RELEASE);
 	mea_ring_tell(end);
@@ -217,9 +218,10 @@ static inline uint32_t mea_ring_scan(struct mea_ring_receiver *rx, uint32_t max,
 	most = most < max ? most : max;
 	most = most < end->limit - next ? most : end->limit - next;
 	/* A: as in mea_ring_word(). Only this lap and a valid length leave so little. */
-	while (count < most &&
-	       __atomic_load_n(&words[count], __ATOMIC_ACQUIRE) - shortest < max_size)
-		count++;
+#pragma GCC unroll 4
+	for (; count < most; count++)
+		if (__atomic_load_n(&words[count], __ATOMIC_ACQUIRE) - shortest >= max_size)
+			break;
 	rx->ready = next + count;
 	*seq = next;
 	return (uint32_t)count;
@@ -242,7 +244,8 @@ mea_ring_message(const struct mea_ring_receiver *rx, uint64_t seq, uint32_t *len
 {
 	const struct mea_ring_end *end = &rx->end;
 	uint64_t slot = seq & end->mask;
-	uint32_t length = (uint32_t)__atomic_load_n(&end->words[slot], __ATOMIC_RELAXED);
+	/* Read once. An atomic load would make GCC fetch all of @end again for each message. */
+	uint32_t length = (uint32_t)*(const volatile uint64_t *)&end->words[slot];
 
 	*len = length < end->max_size ? length : end->max_size;
 	return end->data + slot * end->stride;
