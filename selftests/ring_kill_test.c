@@ -258,6 +258,34 @@ static _Noreturn int receive_for_ever(int fd)
 		must(ring_get(rx, MEA_FOREVER));
 }
 
+#define LONG_MESSAGE	(64 * KIB)
+
+static _Noreturn int write_for_ever(int fd)
+{
+	static unsigned char message[LONG_MESSAGE];
+
+	for (;; message[LONG_MESSAGE - 1]++)
+		must(sys(write(fd, message, sizeof(message))));
+}
+
+TEST(a_spinning_receiver_sees_a_written_message_only_when_it_is_whole)
+{
+	struct pair p = CHANNEL(DISRUPTOR_SINGLE, 1, .max_size = LONG_MESSAGE);
+	struct mea_ring_receiver *rx = map_rx(p.rx, MEA_RING_SPIN);
+
+	SPAWN(p.tx, write_for_ever(p.tx));
+	for (int i = 0; i < rounds(300); i++) {
+		const unsigned char *message;
+		uint64_t seq;
+		uint32_t len;
+
+		ASSERT_EQ(1, mea_ring_wait(rx, 1, MEA_FOREVER, &seq));
+		message = mea_ring_message(rx, seq, &len);
+		ASSERT_EQ(seq % 256, message[len - 1]);
+		ASSERT_EQ(0, mea_ring_release(rx, 1));
+	}
+}
+
 /* An overwritten slot would never turn readable. */
 TEST(a_newcomer_is_not_overrun)
 {
