@@ -8,7 +8,8 @@ selftest_support := $(patsubst %.c,$(BUILD)/obj/%.o, \
 	$(wildcard selftests/support/*.c))
 selftest_parts = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard selftests/$(1)/*.c))
 selftest_objects := $(selftest_sources:%.c=$(BUILD)/obj/%.o) $(selftest_support) \
-	$(call selftest_parts,model) $(call selftest_parts,stress)
+	$(call selftest_parts,model) $(call selftest_parts,stress) \
+	$(call selftest_parts,fuzz)
 selftest_programs := $(selftest_sources:%.c=$(BUILD)/%)
 
 $(selftest_objects): | $(KSELFTEST_INC)
@@ -26,6 +27,7 @@ $(selftest_programs): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/selftests/support.a 
 
 $(BUILD)/selftests/model_test: $(call selftest_parts,model)
 $(BUILD)/selftests/stress_test: $(call selftest_parts,stress)
+$(BUILD)/selftests/fuzz_debug_test: $(call selftest_parts,fuzz)
 
 TEST_TARGETS += $(selftest_programs)
 HOST_TESTS += selftests/promela/check

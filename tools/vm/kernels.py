@@ -29,7 +29,9 @@ DEBUG_MODULE = ["MEA_KUNIT=y", "CONFIG_UBSAN_SHIFT=y"]
 # What the module can be built with for the debug kernel
 INSTRUMENTS = {
     # gcov derives most counts from others, so none may be lost to a race.
-    "gcov": ["GCOV_PROFILE=y", "KCFLAGS=-fprofile-update=atomic"],
+    "gcov": ["GCOV_PROFILE=y", "KCFLAGS=-fprofile-update=atomic",
+             "KCOV_INSTRUMENT=y"],
+    "kcov": ["KCOV_INSTRUMENT=y"],
 }
 
 

@@ -15,6 +15,7 @@ from steps import CHECKOUT, Failure
 
 KUNIT = "kunit"
 KUNIT_RESULTS = "/sys/kernel/debug/kunit"
+FUZZER = "fuzz_debug_test"
 HOST_TIMEOUT = 300
 GUEST_TIMEOUT = 1800  # for all the tests on one kernel
 
@@ -83,6 +84,8 @@ def in_guest(job: session.Job, tests: Sequence[Path],
              arguments: Sequence[str] = ()) -> tap.Tally:
     """Run the tests in one boot, after KUnit if the job asks for it."""
     programs = _build(job, tests)
+    if any(path.stem == FUZZER for path in programs):
+        job = replace(job, instrument=job.instrument or "kcov")
     script = [EACH, *[EACH_SUITE] * job.kunit]
     script += [shlex.join(["each", path.name, str(path), *arguments])
                for path in programs]
