@@ -32,3 +32,25 @@ $(BUILD)/mea-tests/old_abi.so: $(BUILD)/obj/tools/mea/tests/old_abi.o
 
 TEST_TARGETS += $(BUILD)/mea-tests/old_abi.so
 HOST_TESTS += $(BUILD)/mea-tests/text_test tools/mea/tests/usage_test.py
+
+# The libFuzzer targets, with their own build of all that they call
+
+FUZZ_CC ?= clang
+fuzz_cflags := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+fuzz_targets := $(patsubst tools/mea/fuzz/%.c,$(BUILD)/mea-fuzz/%, \
+	$(wildcard tools/mea/fuzz/*.c))
+fuzz_subjects := $(patsubst %.c,$(BUILD)/obj/fuzz/%.o, \
+	$(wildcard tools/mea/text/*.c) userlib/src/config.c userlib/src/name.c)
+
+$(BUILD)/obj/fuzz/%.o: %.c Makefile VERSION
+	$(call step,CC) $(FUZZ_CC) $(MEA_CPPFLAGS) -Itools/mea \
+		-DMEA_VERSION='"$(VERSION)"' $(MEA_CFLAGS) \
+		-Wno-missing-field-initializers $(fuzz_cflags) -MMD -MP -c -o $@ $<
+
+$(fuzz_targets): $(BUILD)/mea-fuzz/%: $(BUILD)/obj/fuzz/tools/mea/fuzz/%.o $(fuzz_subjects)
+	$(call step,LD) $(FUZZ_CC) $(fuzz_cflags) -o $@ $^
+
+.PHONY: parser-fuzzers
+parser-fuzzers: $(fuzz_targets)
+test-programs: parser-fuzzers
+HOST_TESTS += tools/mea/fuzz/run
