@@ -18,6 +18,7 @@
 struct mea_node {
 	struct device dev;
 	struct mea_node_spec spec;
+	char *removal_path;	/* until devtmpfs takes it */
 };
 
 static struct class mea_class = { .name = "mea-channel" };
@@ -55,11 +56,14 @@ static const struct file_operations mea_node_ops = {
 static char *mea_node_devnode(mea_devnode_device *dev, umode_t *mode, kuid_t *uid,
 			      kgid_t *gid)
 {
-	const struct mea_node *node = container_of(dev, struct mea_node, dev);
+	struct mea_node *node = container_of(dev, struct mea_node, dev);
+
+	/* Only a removal wants no mode. If it had to allocate, it might leave the node. */
+	if (!mode)
+		return xchg(&node->removal_path, NULL);
 
 	/* With the type, since devtmpfs would take a mode of 0 to mean 0600. */
-	if (mode)
-		*mode = S_IFCHR | node->spec.mode;
+	*mode = S_IFCHR | node->spec.mode;
 	if (uid)
 		*uid = node->spec.uid;
 	if (gid)
@@ -70,8 +74,11 @@ static char *mea_node_devnode(mea_devnode_device *dev, umode_t *mode, kuid_t *ui
 
 static void mea_node_release(struct device *dev)
 {
+	struct mea_node *node = container_of(dev, struct mea_node, dev);
+
 	mea_channel_put(dev_get_drvdata(dev));
-	kfree(container_of(dev, struct mea_node, dev));
+	kfree(node->removal_path);
+	kfree(node);
 }
 
 static const struct device_type mea_node_type = {
@@ -105,6 +112,9 @@ static int mea_node_add(struct mea_node *node)
 	if (err != -ENOENT)
 		return err ?: -EEXIST;
 
+	node->removal_path = kstrdup(node->spec.path, GFP_KERNEL_ACCOUNT);
+	if (!node->removal_path)
+		return -ENOMEM;
 	/* This turns each '/' into a '!'. */
 	err = dev_set_name(&node->dev, "%s", node->spec.path);
 	if (err)
