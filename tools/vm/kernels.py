@@ -25,7 +25,10 @@ KBUILD_TOOLS = ["bash", "binutils", "coreutils", "dash", "diffutils",
 BOOT_DRIVERS = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p",
                 "overlay"]
 # UBSAN's handlers are all there, so its costlier checks can be for us alone.
-DEBUG_MODULE = ["MEA_KUNIT=y", "CONFIG_UBSAN_SHIFT=y"]
+# Zeroing the stack, as the kernel does, would hide an uninitialised variable.
+DEBUG_MODULE = ["MEA_KUNIT=y", "CONFIG_UBSAN_SHIFT=y",
+                "CONFIG_INIT_STACK_ALL_ZERO=",
+                "CONFIG_INIT_STACK_ALL_PATTERN=y"]
 # What the module can be built with for the debug kernel
 INSTRUMENTS = {
     # gcov derives most counts from others, so none may be lost to a race.
