@@ -1,24 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fails each allocation and user copy of a call in turn, with the fault
- * injection that only the debug kernel has.
+ * Fails each allocation and user copy of every operation in turn, with the fault
+ * injection that only the debug kernel has. That leaves out get_user(),
+ * put_user() and the zeroing of user memory, for which see bad_address_test.c.
  */
+#include <limits.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "failure/failure.h"
 #include "support/kinds.h"
 
-/* It needs new memory, but under a page: above that kvmalloc() has two tries. */
-#define LARGE	3000
+/* While fail-nth is counting down, nothing else makes this task fail. */
+#define NEVER	INT_MAX
 
-static int fail_nth;
+/* In seconds: the slowest case makes and removes a name several hundred times. */
+#define PATIENCE	150
+
+static int fail_nth, slab_chance, page_chance;
+
+static void set_number(int fd, int value)
+{
+	char text[16];
+
+	must(write(fd, text, sprintf(text, "%d", value)));
+}
 
 static void allow_faults(void)
 {
 	static const char * const settings[][2] = {
 		{ "failslab/ignore-gfp-wait", "N" },
 		{ "failslab/verbose", "0" },
+		{ "failslab/task-filter", "Y" },
+		{ "failslab/times", "-1" },
+		{ "failslab/probability", "0" },
 		{ "fail_page_alloc/ignore-gfp-wait", "N" },
 		{ "fail_page_alloc/ignore-gfp-highmem", "N" },
 		{ "fail_page_alloc/min-order", "0" },
 		{ "fail_page_alloc/verbose", "0" },
+		{ "fail_page_alloc/task-filter", "Y" },
+		{ "fail_page_alloc/times", "-1" },
+		{ "fail_page_alloc/probability", "0" },
 		{ "fail_usercopy/verbose", "0" },
 	};
 	char path[96];
@@ -28,207 +50,136 @@ static void allow_faults(void)
 		override(path, settings[i][1]);
 	}
 	fail_nth = must(open("/proc/thread-self/fail-nth", O_RDWR));
+	slab_chance = must(open("/sys/kernel/debug/failslab/probability", O_WRONLY));
+	page_chance = must(open("/sys/kernel/debug/fail_page_alloc/probability", O_WRONLY));
+	must(write_text("/proc/thread-self/make-it-fail", "1"));
 	/* A page fault of the test's own must not be the one that fails. */
+	must(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }));
 	must(mlockall(MCL_CURRENT | MCL_FUTURE));
+	set_number(fail_nth, NEVER);
 }
 
-static void arm(int nth)
+/* Whether every allocation after the fault fails too */
+static void make_faults_last(bool on)
 {
-	char text[16];
-
-	must(write(fail_nth, text, sprintf(text, "%d", nth)));
+	set_number(slab_chance, on ? 100 : 0);
+	set_number(page_chance, on ? 100 : 0);
 }
 
 /* Says whether the fault has struck. If not, it may strike these calls. */
 static bool disarm(void)
 {
-	char left[16];
-	bool struck = pread(fail_nth, left, sizeof(left), 0) > 0 && left[0] == '0';
+	char text[16];
+	bool struck = pread(fail_nth, text, sizeof(text), 0) > 0 && text[0] == '0';
 
-	while (write(fail_nth, "0", 1) < 0)
+	while (write(fail_nth, text, sprintf(text, "%d", NEVER)) < 0)
 		;
 	return struck;
 }
 
-static bool struck;
+static long call_failing(struct fault *fault, const struct request *request)
+{
+	long ret;
 
-/* The result of @call with its @nth chance to fail taken; it sets struck. */
-#define FAILING(nth, call) ({		\
-	long result_;			\
-					\
-	arm(nth);			\
-	result_ = (call);		\
-	struck = disarm();		\
-	result_;			\
-})
+	set_number(fail_nth, fault->nth);
+	ret = perform(request);
+	fault->struck = disarm();
+	return ret;
+}
 
-#define for_each_fault(nth)	for (int nth = (struck = true); struck; nth++)
+/*
+ * One failure is often made good, since kvmalloc() has two tries. So each trial
+ * is repeated with every later allocation failing too, even in the error path.
+ */
+static void fail_each(void)
+{
+	struct fault once = { "fail-nth", .call = call_failing };
+	struct fault lasting = { "no memory from fail-nth", .call = call_failing };
 
-#define ASSERT_INJECTED(ret)	ASSERT_TRUE(struck && (ret == -ENOMEM || ret == -EFAULT))
+	do {
+		lasting.nth = ++once.nth;
+		trial(&once);
+		make_faults_last(true);
+		trial(&lasting);
+		make_faults_last(false);
+	} while (once.struck);
+}
+
+#define ASSERT_SWEEP(operations, config) do {				\
+	struct tally tally;						\
+									\
+	allow_faults();							\
+	tally = sweep(operations, config, fail_each);			\
+	ASSERT_GT(tally.no_memory, 0);					\
+	ASSERT_GT(tally.bad_address, 0);				\
+} while (0)
 
 KIND_FIXTURE(any, ALL_KINDS);
-KIND_FIXTURE(lossy, LOSSY_KINDS);
+PLAIN_FIXTURE(all);
 
-static struct pair roomy(struct mea_config config)
+TEST_F_TIMEOUT(any, creating_joining_sending_and_receiving, PATIENCE)
 {
+	struct mea_config config = ROW_CONFIG;
+
 	config.max_size = LARGE;
-	return channel(config);
+	ASSERT_SWEEP(kind_operations, &config);
 }
 
-TEST_F(any, a_send_that_fails_to_allocate_leaves_no_hole)
+TEST_F_TIMEOUT(all, options_and_special_sends, PATIENCE)
 {
-	bool meet = variant->capacity == RENDEZVOUS;
-	bool preallocated = variant->kind == MEA_KIND_DISRUPTOR_SINGLE ||
-			    variant->kind == MEA_KIND_DISRUPTOR_MULTI;
-	struct mea_msg msg = { .data = ptr(shared_memory(LARGE)), .size = LARGE };
-	int refusals = 0;
+	ASSERT_SWEEP(option_operations, NULL);
+}
+
+TEST_F_TIMEOUT(all, looking_and_settings, PATIENCE)
+{
+	ASSERT_SWEEP(control_operations, NULL);
+}
+
+TEST_F_TIMEOUT(all, names, PATIENCE)
+{
+	ASSERT_SWEEP(name_operations, NULL);
+}
+
+TEST_F_TIMEOUT(all, mappings, PATIENCE)
+{
+	ASSERT_SWEEP(ring_operations, NULL);
+}
+
+TEST(a_send_to_a_ring_allocates_nothing)
+{
+	struct pair p = CHANNEL(DISRUPTOR_MULTI, 4, .max_size = LARGE);
+	struct request request = REQUEST(SYS_write, p.tx, (long)shared_memory(LARGE), LARGE);
+
+	allow_faults();
+	make_faults_last(true);
+	/* The copy fails once, and every allocation after that. */
+	ASSERT_EQ(LARGE, call_failing(&(struct fault){ .nth = 1 }, &request));
+}
+
+TEST(a_line_that_close_cannot_send_counts_as_dropped)
+{
+	struct fault fault = { .struck = true };
+	int dropped = 0;
 
 	allow_faults();
 	become(ALICE);
-	for_each_fault(nth) {
-		struct pair p = roomy(ROW_CONFIG);
-		int ret = FAILING(nth, send_batch(p.tx, &msg, 1, meet ? MEA_SEND_OFFER : 0));
-
-		if (ret == (meet ? -EINPROGRESS : 1)) {
-			ASSERT_EQ(LARGE, get_bytes(p.rx));
-		} else {
-			ASSERT_INJECTED(ret);
-			ASSERT_EQ(0, ready(p.rx));
-			ASSERT_EQ(0, relay(p.tx, p.rx, 1, 1));
-		}
-		refusals += ret == -ENOMEM;
-		ASSERT_TOTALS(p.tx, 1, 1, 0);
-		close_pair(p);
-		ASSERT_EQ(0, info().used_bytes);
-	}
-	ASSERT_EQ(!preallocated, refusals > 0);
-}
-
-TEST_F(lossy, a_send_that_fails_to_allocate_evicts_nothing)
-{
-	int refusals = 0;
-
-	allow_faults();
-	for_each_fault(nth) {
-		struct pair p = roomy(ROW_CONFIG);
-		long ret;
-
-		ASSERT_EQ(0, put_range(p.tx, 1, variant->capacity));
-		ret = FAILING(nth, put_bytes(p.tx, LARGE));
-		if (ret != LARGE) {
-			ASSERT_INJECTED(ret);
-			ASSERT_EQ(0, get_range(p.rx, 1, variant->capacity));
-			ASSERT_TOTALS(p.tx, variant->capacity, variant->capacity, 0);
-		}
-		refusals += ret == -ENOMEM;
-		close_pair(p);
-	}
-	ASSERT_GT(refusals, 0);
-}
-
-TEST_F(any, a_receive_that_fails_to_allocate_consumes_nothing)
-{
-	allow_faults();
-	for_each_fault(nth) {
-		struct pair p = channel(ROW_CONFIG);
-		struct number number;
-		long ret;
-
-		set(p.rx, MEA_SET_STREAM, true);
-		ASSERT_EQ(0, supply(p.tx, 1));
-		ret = FAILING(nth, sys(read(p.rx, &number, 4)));
-		if (ret != 4) {
-			ASSERT_INJECTED(ret);
-			ASSERT_EQ(0, stat_of(p.rx).received);
-			ASSERT_EQ(4, read(p.rx, &number, 4));
-		}
-		ASSERT_EQ(4, read(p.rx, &number.complement, 4));
-		ASSERT_EQ(1, decode(&number, NUMBER_SIZE));
-		close_pair(p);
-	}
-}
-
-TEST_F(any, a_create_that_fails_to_allocate_leaves_nothing)
-{
-	int fds;
-
-	allow_faults();
-	become(ALICE);
-	fds = count_fds();
-	for_each_fault(nth) {
-		struct mea_create_args args = { .config = ROW_CONFIG };
-		int ret = FAILING(nth, call(control, MEA_IOC_CREATE, &args));
-
-		if (ret)
-			ASSERT_INJECTED(ret);
-		if (!ret)
-			close_pair((struct pair){ args.sender_fd, args.receiver_fd });
-		ASSERT_EQ(fds, count_fds());
-		ASSERT_EQ(0, info().used_bytes);
-	}
-}
-
-TEST(an_endpoint_that_fails_to_allocate_has_not_joined)
-{
-	int handle = NAMED(BROADCAST_BACKPRESSURE, 1), tx = sender_of(handle);
-
-	allow_faults();
-	for_each_fault(nth) {
-		int rx = FAILING(nth, subscribe(tx));
-
-		if (rx < 0)
-			ASSERT_INJECTED(rx);
-		ASSERT_EQ(rx >= 0, stat_of(handle).receivers);
-		close(rx);
-	}
-	for_each_fault(nth) {
-		int rx = FAILING(nth, open_node(O_RDONLY));
-
-		ASSERT_EQ(rx >= 0, stat_of(handle).receivers);
-		close(rx);
-	}
-	ASSERT_EQ(-ENOTCONN, put(tx, 1));
-}
-
-TEST(a_send_with_fds_that_fails_to_allocate_keeps_none)
-{
-	allow_faults();
-	become(ALICE);
-	for_each_fault(nth) {
-		struct pair p = CHANNEL(MPMC, 4, .options = MEA_OPT_ATTACHMENTS |
-							    MEA_OPT_CREDENTIALS);
-		struct pair reply = CHANNEL(ONESHOT, 1);
-		int ret = FAILING(nth, send_fds(p.tx, 1, &reply.tx, 1));
-
-		if (ret != 1)
-			ASSERT_INJECTED(ret);
-		close(reply.tx);
-		ASSERT_EQ(ret == 1, info().used_fds);
-		ASSERT_EQ(ret == 1 ? -EAGAIN : END, try_get(reply.rx));
-		close_pair(p);
-	}
-}
-
-TEST(a_line_that_fails_to_allocate_can_be_written_again)
-{
-	static const char text[] = "e\ntwo\nthr";
-
-	allow_faults();
-	for_each_fault(nth) {
+	make_faults_last(true);
+	for (fault.nth = 1; fault.struck; fault.nth++) {
 		struct pair p = CHANNEL(MPMC, 4, .options = MEA_OPT_LINES);
-		long done;
+		bool sent;
 
 		set(p.tx, MEA_SET_STREAM, true);
-		say(p.tx, "on");
-		done = FAILING(nth, say(p.tx, text));
-		if (done < 0)
-			ASSERT_INJECTED(done);
-		must(say(p.tx, text + (done < 0 ? 0 : done)));
-		close(p.tx);
-		ASSERT_STREQ("one\n", hear(p.rx, 100));
-		ASSERT_STREQ("two\n", hear(p.rx, 100));
-		ASSERT_STREQ("thr", hear(p.rx, 100));
+		ASSERT_EQ(LARGE, put_bytes(p.tx, LARGE));
+		ASSERT_EQ(0, call_failing(&fault, &REQUEST(SYS_close, p.tx)));
+		sent = stat_of(p.rx).sent;
+		ASSERT_EQ(sent ? LARGE : 0, get_bytes(p.rx));
+		ASSERT_TOTALS(p.rx, sent, sent, !sent);
+		ASSERT_TRUE(sent || fault.struck);
+		dropped += !sent;
+		close(p.rx);
+		ASSERT_EQ(0, info().used_bytes);
 	}
+	ASSERT_GT(dropped, 0);
 }
 
 TEST_MAIN

@@ -9,7 +9,7 @@ selftest_support := $(patsubst %.c,$(BUILD)/obj/%.o, \
 selftest_parts = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard selftests/$(1)/*.c))
 selftest_objects := $(selftest_sources:%.c=$(BUILD)/obj/%.o) $(selftest_support) \
 	$(call selftest_parts,model) $(call selftest_parts,stress) \
-	$(call selftest_parts,fuzz)
+	$(call selftest_parts,fuzz) $(call selftest_parts,failure)
 selftest_programs := $(selftest_sources:%.c=$(BUILD)/%)
 
 $(selftest_objects): | $(KSELFTEST_INC)
@@ -25,6 +25,8 @@ $(selftest_programs): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/selftests/support.a 
 		$(if $(wildcard userlib/build.mk),$(BUILD)/libmea.a)
 	$(LINK)
 
+$(addprefix $(BUILD)/selftests/,allocation_debug_test bad_address_test slow_address_test): \
+	$(call selftest_parts,failure)
 $(BUILD)/selftests/model_test: $(call selftest_parts,model)
 $(BUILD)/selftests/stress_test: $(call selftest_parts,stress)
 $(BUILD)/selftests/fuzz_debug_test: $(call selftest_parts,fuzz)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The limits of one channel, and the memory that it holds. */
+#include "support/cgroup.h"
 #include "support/test.h"
-
-#define CGROUP	"/sys/fs/cgroup/mea-selftest"
 
 /* More than any one chunk, and far less than the tests store */
 #define SPARE	(128 * KIB)
@@ -129,19 +128,6 @@ TEST(an_unbounded_queue_takes_messages_again_once_there_is_room)
 	ASSERT_EQ(0, get_range(p.rx, 1, count));
 }
 
-static long cgroup_memory(void)
-{
-	return atol(read_text(CGROUP "/memory.current"));
-}
-
-static void join_cgroup(void)
-{
-	must(write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
-	must(mkdir(CGROUP, 0755));
-	remove_later(CGROUP);
-	must(write_text(CGROUP "/cgroup.procs", "0"));
-}
-
 /* A cgroup's count runs ahead by up to 64 pages for each CPU. */
 TEST(messages_are_charged_to_a_memory_cgroup)
 {
@@ -151,7 +137,8 @@ TEST(messages_are_charged_to_a_memory_cgroup)
 	};
 
 	share_one_cpu();
-	join_cgroup();
+	make_cgroup();
+	enter_cgroup();
 	for (int i = 0; i < ARRAY_SIZE(configs); i++) {
 		struct pair p = channel(configs[i]);
 		long before = cgroup_memory();
@@ -172,7 +159,8 @@ TEST(a_ring_is_charged_to_a_memory_cgroup)
 	long before;
 
 	share_one_cpu();
-	join_cgroup();
+	make_cgroup();
+	enter_cgroup();
 	before = cgroup_memory();
 	p = CHANNEL(DISRUPTOR_MULTI, 1024, .max_size = 4 * KIB);
 	ASSERT_GT(cgroup_memory() - before, 3 * MIB);
@@ -193,7 +181,8 @@ TEST(a_new_channel_holds_a_few_kib_whatever_its_capacity)
 	long before;
 
 	share_one_cpu();
-	join_cgroup();
+	make_cgroup();
+	enter_cgroup();
 	before = cgroup_memory();
 	for (int i = 0; i < count; i++)
 		ASSERT_LE(stat_of(channel(configs[i % ARRAY_SIZE(configs)]).tx).memory,

@@ -86,6 +86,11 @@ int write_text(const char *path, const char *text)
 	return ret < 0 ? ret : 0;
 }
 
+bool on_debug_kernel(void)
+{
+	return !strcmp(getenv("MEA_GUEST") ?: "", "debug");
+}
+
 int count_entries(const char *directory)
 {
 	DIR *dir = opendir(directory);

@@ -43,6 +43,9 @@ const char *read_text(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
 int write_text(const char *path, const char *text);
 
+/* It is many times slower, and keeps records of its own about each allocation. */
+bool on_debug_kernel(void);
+
 int count_entries(const char *directory);
 int count_fds(void);
 

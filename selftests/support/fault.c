@@ -13,7 +13,7 @@
 
 #define HALF	(NUMBER_SIZE / 2)
 
-static char *map_pages(int count)
+char *map_pages(int count)
 {
 	char *pages = mmap(NULL, count * getpagesize(), PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -8,6 +8,9 @@
 
 #include "peer.h"
 
+/* Private and untouched */
+char *map_pages(int count);
+
 /* Its second half can never be touched. */
 void *torn_buffer(void);
 /* A copy of @data that cannot be written */

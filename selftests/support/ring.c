@@ -94,5 +94,5 @@ void seed_random(void)
 
 int rounds(int count)
 {
-	return strcmp(getenv("MEA_GUEST") ?: "", "debug") ? count : count / 10;
+	return on_debug_kernel() ? count / 10 : count;
 }

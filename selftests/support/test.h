@@ -28,6 +28,12 @@
 	ASSERT_EQ(dropped_, totals.dropped);				\
 } while (0)
 
+/* For a case that wants variants or a timeout of its own, and no set-up */
+#define PLAIN_FIXTURE(name)						\
+	FIXTURE(name) {};						\
+	FIXTURE_SETUP(name) {}						\
+	FIXTURE_TEARDOWN(name) {}
+
 /* A deadline that a test waits for, and one that it never reaches */
 #define SOON	(now_ns() + 10 * MSEC)
 #define LATE	(now_ns() + 3600000 * MSEC)
