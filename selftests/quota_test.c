@@ -2,6 +2,7 @@
 /* The limits on all the channels that one user created. */
 #include <linux/capability.h>
 #include <sched.h>
+#include <sys/prctl.h>
 
 #include "support/test.h"
 
@@ -312,6 +313,57 @@ TEST(so_does_every_other_user_inside_it)
 	ASSERT_EQ(0, info().used_bytes);
 	become(ALICE);
 	ASSERT_GT(info().used_bytes, QUOTA / 2);
+}
+
+#define SUBORDINATES	3
+
+/* Maps Alice to root, and her subordinate ids after that. */
+static int map_range(int go, pid_t pid)
+{
+	char path[32];
+
+	get(go);
+	snprintf(path, sizeof(path), "/proc/%d/uid_map", pid);
+	must(write_text(path, "0 61001 1\n1 70001 3"));
+	snprintf(path, sizeof(path), "/proc/%d/gid_map", pid);
+	return write_text(path, "0 61101 1");
+}
+
+/* Under each identity it takes what it can, and it gives back none. */
+TEST(no_number_of_namespaces_and_uids_multiplies_a_quota)
+{
+	int fd = memfd_create("selftest", 0), messages = 0, fds = 0;
+	struct pair go = CHANNEL(SPSC, 1);
+	pid_t self = getpid(), mapper = SPAWN(go.rx, map_range(go.rx, self));
+
+	set_parameter("user_fds", 4);
+	become_limited_alice();
+	must(unshare(CLONE_NEWUSER));
+	ASSERT_EQ(0, put(go.tx, 1));
+	ASSERT_EQ(0, join(mapper));
+
+	for (int i = 0; i < SUBORDINATES + 4; i++) {
+		struct pair p;
+
+		if (i <= SUBORDINATES) {
+			must(setresuid(ROOT, ROOT, ROOT));
+			must(setresuid(i, i, ROOT));
+			must(prctl(PR_SET_DUMPABLE, 1));
+		} else {
+			enter_user_namespace(i % 2 ? 7 : ROOT, ROOT);
+		}
+		p = CHANNEL(MPMC, UNBOUNDED, .options = MEA_OPT_ATTACHMENTS);
+		fds += send_fds(p.tx, 1, &fd, 1) == 1;
+		for (int j = 0; j < 3; j++)
+			messages += put_bytes(p.tx, 60 * KIB) > 0;
+		ASSERT_EQ(fds, info().used_fds);
+		ASSERT_GE(info().used_bytes, messages * 60 * KIB);
+		ASSERT_EQ(-EPERM, create_name("a", 0));
+		ASSERT_EQ(-EPERM, create_name("a", MEA_CREATE_SYSTEM));
+	}
+	ASSERT_EQ(4, fds);
+	ASSERT_GT(messages * 60 * KIB, QUOTA / 2);
+	ASSERT_LE(messages * 60 * KIB, QUOTA);
 }
 
 TEST_MAIN
