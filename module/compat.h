@@ -10,6 +10,7 @@
 #include <linux/fdtable.h>
 #include <linux/file.h>
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 #include <linux/version.h>
@@ -34,6 +35,29 @@ static inline struct iovec mea_iter_segment(const struct iov_iter *iter)
 	return iov_iter_iovec(iter);
 #endif
 }
+
+/*
+ * Copies without the hardened usercopy lookup; a short one leaves the rest
+ * undefined. Where an architecture inlines its copies, as arm64 does, some
+ * kernels declare _copy_from_user() and _copy_to_user() but define neither.
+ */
+#ifdef INLINE_COPY_FROM_USER
+static inline size_t mea_copy_from_user(void *to, const void __user *from, size_t len)
+{
+	if (!access_ok(from, len))
+		return len;
+	barrier_nospec();
+	return raw_copy_from_user(to, from, len);
+}
+
+static inline size_t mea_copy_to_user(void __user *to, const void *from, size_t len)
+{
+	return access_ok(to, len) ? raw_copy_to_user(to, from, len) : len;
+}
+#else
+#define mea_copy_from_user	_copy_from_user
+#define mea_copy_to_user	_copy_to_user
+#endif
 
 /* The device that ->devnode() is given became const. */
 typedef char *(*mea_const_devnode_fn)(const struct device *, umode_t *,

@@ -7,6 +7,8 @@
 #include <linux/uaccess.h>
 #include <linux/uio.h>
 
+#include "compat.h"
+
 struct mea_chunk {
 	union {
 		struct mea_chunk *next;
@@ -54,7 +56,7 @@ static __always_inline bool mea_copy_user(u8 *data, size_t len, void __user *buf
 	size_t left;
 
 	pagefault_disable();
-	left = store ? _copy_from_user(data, buffer, len) : _copy_to_user(buffer, data, len);
+	left = store ? mea_copy_from_user(data, buffer, len) : mea_copy_to_user(buffer, data, len);
 	pagefault_enable();
 	return !left;
 }
