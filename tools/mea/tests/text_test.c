@@ -232,6 +232,8 @@ static void test_files(void)
 	conf("a\nb queue\n", "1: too few arguments; expected NAME KIND | 2: b mpmc...");
 	conf("a queue --group 'domain users' --owner=\"o'k#\"",
 	     "1: a mpmc none - 0 0 600 o'k#:domain users");
+	conf("\u00a0a\u00a0 queue\u00a0--owner\u00a0'x\u00a0y'\u00a0",
+	     "1: a mpmc none - 0 0 600 x\u00a0y:");
 	conf("a 'queue", "1: a quote is left open...");
 	ESCAPED(read_conf, "\xff\xfez\0", "it has NUL bytes...");
 }

@@ -5,6 +5,7 @@
 
 #define MAX_WORDS	64
 #define BLANKS		" \t\f\v"
+#define NO_BREAK_SPACE	"\xc2\xa0"	/* as in what is pasted from a web page */
 #define BOM		"\xef\xbb\xbf"
 
 bool conf_start(struct conf *conf, char *text, size_t len, struct buf *why)
@@ -26,12 +27,20 @@ static char *next_line(struct conf *conf)
 	return strncmp(line, BOM, strlen(BOM)) ? line : line + strlen(BOM);
 }
 
+/* The length of the blank at @text, or 0 */
+static size_t blank_at(const char *text)
+{
+	if (!strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+		return strlen(NO_BREAK_SPACE);
+	return *text && strchr(BLANKS, *text);
+}
+
 /* Takes the quotes out of the word at @text. Returns what follows, or NULL. */
 static char *cut_word(char *text)
 {
 	char *out = text, quote = '\0';
 
-	for (; *text && (quote || !strchr(BLANKS, *text)); text++) {
+	for (; *text && (quote || !blank_at(text)); text++) {
 		if (*text == quote)
 			quote = '\0';
 		else if (!quote && (*text == '"' || *text == '\''))
@@ -39,8 +48,7 @@ static char *cut_word(char *text)
 		else
 			*out++ = *text;
 	}
-	if (*text)
-		text++;
+	text += blank_at(text);
 	*out = '\0';
 	return quote ? NULL : text;
 }
@@ -48,7 +56,8 @@ static char *cut_word(char *text)
 static bool split_words(char *line, char **words, struct buf *why)
 {
 	for (int count = 0; count < MAX_WORDS; count++) {
-		line += strspn(line, BLANKS);
+		while (blank_at(line))
+			line += blank_at(line);
 		words[count] = *line && *line != '#' ? line : NULL;
 		if (!words[count])
 			return true;
