@@ -39,6 +39,13 @@ static inline bool channel_has(const struct channel *channel, uint32_t option)
 	return channel->stat.config.options & option;
 }
 
+static inline bool channel_takes(const struct channel *channel, size_t len)
+{
+	uint32_t max_size = channel->stat.config.max_size;
+
+	return channel_has(channel, MEA_OPT_FIXED_SIZE) ? len == max_size : len <= max_size;
+}
+
 /* Returns 0 or -errno. */
 int module_info(struct mea_info *info);
 

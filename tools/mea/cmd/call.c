@@ -24,10 +24,8 @@ static enum status make_request(const struct channel *channel, const char *messa
 		return fail("cannot read standard input: %s; give a MESSAGE instead", strerror(-err));
 	if (!request->len)
 		return fail("the request is empty; give a MESSAGE, or some standard input");
-	if (request->len > max_size)
-		return fail_size(channel, "the request", 0);
-	if (request->len < max_size && channel_has(channel, MEA_OPT_FIXED_SIZE))
-		return fail_size(channel, "the request", request->len);
+	if (!channel_takes(channel, request->len))
+		return fail_size(channel, "the request", request->len > max_size ? 0 : request->len);
 	return STATUS_DONE;
 }
 

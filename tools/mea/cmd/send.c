@@ -74,9 +74,7 @@ static enum status refuse_size(struct sending *s, size_t len)
 /* @data has to last until the next flush(). */
 static enum status add(struct sending *s, const char *data, size_t len)
 {
-	uint32_t max_size = s->channel.stat.config.max_size;
-
-	if (len > max_size || (len < max_size && channel_has(&s->channel, MEA_OPT_FIXED_SIZE)))
+	if (!channel_takes(&s->channel, len))
 		return refuse_size(s, len);
 	s->batch[s->count++] = mea_msg_of(data, len);
 	return s->count == ARRAY_SIZE(s->batch) ? flush(s) : STATUS_DONE;
