@@ -133,11 +133,13 @@ static void mea_channel_enter(struct mea_channel *ch, u32 states)
 
 	if (ch->ops->disconnect)
 		ch->ops->disconnect(ch);
+	if (entered & MEA_STATE_RECEIVERS_GONE)
+		ch->ops->clear(ch);
 	mea_wake_all(ch, &ch->senders);
 	mea_wake_all(ch, &ch->receivers);
 }
 
-/* Draws the consequences after an endpoint or the name has gone; sweep next. */
+/* Draws the consequences after an endpoint or the name has gone. */
 void mea_channel_update(struct mea_channel *ch)
 {
 	u32 states = 0;
@@ -152,15 +154,6 @@ void mea_channel_update(struct mea_channel *ch)
 			states |= MEA_STATE_RECEIVERS_GONE;
 	}
 	mea_channel_enter(ch, states);
-}
-
-/* Frees what nobody can receive any more, which takes long if there is much. */
-void mea_channel_sweep(struct mea_channel *ch)
-{
-	lockdep_assert_held(&ch->lock);
-
-	if (ch->state & MEA_STATE_RECEIVERS_GONE)
-		ch->ops->clear(ch);
 	mea_channel_check_drained(ch);
 }
 

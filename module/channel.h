@@ -140,7 +140,6 @@ void mea_channel_shutdown(struct mea_channel *ch);
 
 /* With the lock */
 void mea_channel_update(struct mea_channel *ch);
-void mea_channel_sweep(struct mea_channel *ch);
 void mea_channel_check_drained(struct mea_channel *ch);
 u32 mea_channel_overhead(const struct mea_channel *ch);
 

@@ -96,7 +96,6 @@ static void mea_endpoint_detach(struct mea_endpoint *ep)
 	if (ch->ops->multicast && ep->role == MEA_ROLE_RECEIVER && !side->endpoints)
 		mea_wake_all_pollers(ch, &ch->senders);
 	mea_channel_update(ch);
-	mea_channel_sweep(ch);
 }
 
 /* No call is using @ep any more. */

@@ -54,8 +54,8 @@ struct mea_join {
  *	and the least of max_bytes
  * @init: optional; sets up a zeroed channel. The only operation that may
  *	allocate, and with @clear the only one called without the lock.
- * @clear: frees every message and all other memory. Called any number of times
- *	once no receiver can come, and unlocked when the channel is released.
+ * @clear: frees every message and all other memory. Called when no receiver
+ *	can ever come, and again, unlocked, when the channel is released.
  * @attach: optional; a sender or receiver is about to be counted
  * @detach: optional; one is no longer counted
  * @disconnect: optional; &mea_channel.state has gained a bit

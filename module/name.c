@@ -14,17 +14,24 @@
 
 #define MEA_NAME_CHARS	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 
-/* Holds a reference on its channel and one on the module. */
+/*
+ * Holds a reference on its channel and one on the module.
+ *
+ * Adding or removing a node waits for the channel's lock and for sysfs readers,
+ * which that channel's users can draw out. So it happens under no lock that all
+ * names share. The name is busy meanwhile, and only calls for its path wait.
+ */
 struct mea_name {
-	struct hlist_node link;
+	struct hlist_node link;		/* mea_names_lock */
+	bool busy;			/* likewise */
 	struct mea_channel *ch;
 	struct mea_node *node;
 	struct mea_node_spec spec;
 };
 
-/* Guards the table and orders the changes to devtmpfs. Outside a channel's lock. */
-static DEFINE_MUTEX(mea_names_lock);
+static DEFINE_SPINLOCK(mea_names_lock);
 static DEFINE_HASHTABLE(mea_names, 10);
+static DECLARE_WAIT_QUEUE_HEAD(mea_names_settled);
 
 static u32 mea_name_hash(const char *path)
 {
@@ -42,6 +49,17 @@ static struct mea_name *mea_name_find(const char *path)
 			break;
 	}
 	return name;
+}
+
+/* Ends the time in which @name is busy. */
+static void mea_name_settle(struct mea_name *name, bool stays)
+{
+	spin_lock(&mea_names_lock);
+	name->busy = false;
+	if (!stays)
+		hash_del(&name->link);
+	spin_unlock(&mea_names_lock);
+	wake_up_all(&mea_names_settled);
 }
 
 /* Checks @name, of MEA_NAME_SIZE bytes, and puts it into its directory. */
@@ -86,12 +104,28 @@ static int mea_name_spec(struct mea_node_spec *spec, const struct mea_create_arg
 	return 0;
 }
 
+/* Enters @name as busy. -EBUSY if another of its path is. */
+static int mea_name_reserve(struct mea_name *name)
+{
+	struct mea_name *other;
+	int err = 0;
+
+	spin_lock(&mea_names_lock);
+	other = mea_name_find(name->spec.path);
+	if (other) {
+		err = other->busy ? -EBUSY : -EEXIST;
+	} else {
+		name->busy = true;
+		hash_add(mea_names, &name->link, mea_name_hash(name->spec.path));
+	}
+	spin_unlock(&mea_names_lock);
+	return err;
+}
+
 static int mea_name_add(struct mea_name *name)
 {
 	struct mea_channel *ch = name->ch;
 
-	if (mea_name_find(name->spec.path))
-		return -EEXIST;
 	if (!mea_quota_charge(ch->pool.user, MEA_NAMES, 1))
 		return -EDQUOT;
 
@@ -101,7 +135,6 @@ static int mea_name_add(struct mea_name *name)
 		return PTR_ERR(name->node);
 	}
 
-	hash_add(mea_names, &name->link, mea_name_hash(name->spec.path));
 	mea_channel_get(ch);
 	__module_get(THIS_MODULE);
 
@@ -122,10 +155,12 @@ int mea_name_create(struct mea_channel *ch, const struct mea_create_args *args)
 		return -ENOMEM;
 	name->ch = ch;
 
-	err = mea_name_spec(&name->spec, args) ?: mutex_lock_killable(&mea_names_lock);
+	err = mea_name_spec(&name->spec, args);
+	if (!err && wait_event_killable(mea_names_settled, (err = mea_name_reserve(name)) != -EBUSY))
+		err = -EINTR;
 	if (!err) {
 		err = mea_name_add(name);
-		mutex_unlock(&mea_names_lock);
+		mea_name_settle(name, !err);
 	}
 	if (err)
 		kfree(name);
@@ -145,6 +180,25 @@ static bool mea_name_may_unlink(const struct mea_name *name,
 	return capable(CAP_SYS_ADMIN);
 }
 
+/* Returns the name at @path, now busy, if the caller may remove it. */
+static struct mea_name *mea_name_seize(const char *path, const struct mea_unlink_args *args)
+{
+	struct mea_name *name;
+
+	spin_lock(&mea_names_lock);
+	name = mea_name_find(path);
+	if (!name)
+		name = ERR_PTR(-ENOENT);
+	else if (name->busy)
+		name = ERR_PTR(-EBUSY);
+	else if (!mea_name_may_unlink(name, args))
+		name = ERR_PTR(-EPERM);
+	else
+		name->busy = true;
+	spin_unlock(&mea_names_lock);
+	return name;
+}
+
 /* One step with the check, so that no send can slip in between and be lost */
 static int mea_name_withdraw(struct mea_channel *ch, bool if_empty)
 {
@@ -162,22 +216,6 @@ static int mea_name_withdraw(struct mea_channel *ch, bool if_empty)
 	return err;
 }
 
-static int mea_name_remove(struct mea_name *name, const struct mea_unlink_args *args)
-{
-	int err;
-
-	if (!mea_name_may_unlink(name, args))
-		return -EPERM;
-	err = mea_name_withdraw(name->ch, args->flags & MEA_UNLINK_IF_EMPTY);
-	if (err)
-		return err;
-
-	hash_del(&name->link);
-	mea_node_destroy(name->node);
-	mea_quota_refund(name->ch->pool.user, MEA_NAMES, 1);
-	return 0;
-}
-
 int mea_name_unlink(const struct mea_unlink_args *args)
 {
 	bool system = args->flags & MEA_UNLINK_SYSTEM;
@@ -187,21 +225,23 @@ int mea_name_unlink(const struct mea_unlink_args *args)
 
 	if ((args->flags & ~(MEA_UNLINK_SYSTEM | MEA_UNLINK_IF_EMPTY)) || (system && args->uid))
 		return -EINVAL;
-	err = mea_name_path(path, args->name, system, args->uid) ?:
-	      mutex_lock_killable(&mea_names_lock);
+	err = mea_name_path(path, args->name, system, args->uid);
 	if (err)
 		return err;
+	if (wait_event_killable(mea_names_settled,
+				(name = mea_name_seize(path, args)) != ERR_PTR(-EBUSY)))
+		return -EINTR;
+	if (IS_ERR(name))
+		return PTR_ERR(name);
 
-	name = mea_name_find(path);
-	err = name ? mea_name_remove(name, args) : -ENOENT;
-	mutex_unlock(&mea_names_lock);
-	if (err)
+	err = mea_name_withdraw(name->ch, args->flags & MEA_UNLINK_IF_EMPTY);
+	if (err) {
+		mea_name_settle(name, true);
 		return err;
-
-	/* Only now, so that one user's backlog does not hold up everyone's names */
-	mea_lock(name->ch);
-	mea_channel_sweep(name->ch);
-	mea_unlock(name->ch);
+	}
+	mea_node_destroy(name->node);
+	mea_quota_refund(name->ch->pool.user, MEA_NAMES, 1);
+	mea_name_settle(name, false);
 
 	mea_channel_put(name->ch);
 	kfree(name);

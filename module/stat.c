@@ -164,7 +164,9 @@ static ssize_t mea_attr_show(struct device *dev, struct device_attribute *attr,
 	char buf[MEA_VALUE_SIZE];
 	struct mea_stat stat;
 
-	mea_lock(ch);
+	/* Anyone may look, and must not be at the mercy of the channel's users. */
+	if (mutex_lock_killable(&ch->lock))
+		return -EINTR;
 	mea_stat_fill(ch, NULL, &stat);
 	mea_unlock(ch);
 	return sysfs_emit(page, "%s\n", mea_field_text(field, &stat, buf));
