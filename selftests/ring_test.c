@@ -224,6 +224,18 @@ TEST_F(ring, releasing_wakes_a_writer)
 	ASSERT_EQ(0, join(writer));
 }
 
+TEST_F(ring, a_wait_for_much_room_does_not_hold_up_a_writer)
+{
+	struct mea_ring_wait_args all = { .count = ROOM };
+	pid_t writer;
+
+	ASSERT_EQ(ROOM, fill(self->tx, -EAGAIN));
+	BLOCK(self->tx, call(self->tx, MEA_IOC_RING_WAIT, &all));
+	writer = BLOCK(self->tx, put(self->tx, ROOM));
+	ASSERT_EQ(0, get(self->rx));
+	ASSERT_EQ(0, join(writer));
+}
+
 TEST_F(ring, one_release_wakes_every_exclusive_writer)
 {
 	struct mea_ring_receiver *rx = RX;

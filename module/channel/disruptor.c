@@ -59,7 +59,7 @@ void mea_disruptor_passed(struct mea_disruptor *d, unsigned int place, u64 from)
 		 * Mapped senders want different amounts and use none in the kernel.
 		 * A mapped receiver frees any amount, and may not ring again.
 		 */
-		if (d->ring.writers || from == MEA_RING_ANYWHERE)
+		if (d->ring.writers || d->room_waiters || from == MEA_RING_ANYWHERE)
 			mea_wake_all(ch, &ch->senders);
 		else
 			mea_wake_sender(ch, d->ring.head - from >= d->ring.capacity);
@@ -276,6 +276,13 @@ static bool mea_disruptor_more_to_come(struct mea_endpoint *ep)
 	       mea_ring_position(ring, place) < ring->final;
 }
 
+/* MEA_IOC_RING_WAIT is the call without a buffer. Its caller need not be mapped. */
+static void mea_disruptor_sleeping(struct mea_call *call, bool asleep)
+{
+	if (!call->iter && call->ep->role == MEA_ROLE_SENDER)
+		mea_disruptor(call->ep->ch)->room_waiters += asleep ? 1 : -1;
+}
+
 static bool mea_disruptor_undelivered(struct mea_channel *ch)
 {
 	struct mea_ring *ring = &mea_disruptor(ch)->ring;
@@ -338,4 +345,5 @@ const struct mea_kind_ops mea_disruptor_ops = {
 	.undelivered = mea_disruptor_undelivered,
 	.stat = mea_disruptor_stat,
 	.more_to_come = mea_disruptor_more_to_come,
+	.sleeping = mea_disruptor_sleeping,
 };

@@ -16,6 +16,7 @@
  * @abandoned: a total
  * @followed: a bit for each place whose receiver has been given a follower
  * @contended: a send is waiting because mapped senders kept getting in first
+ * @room_waiters: senders that are blocked in MEA_IOC_RING_WAIT
  * @writers: the mappings of senders
  * @receivers: by place
  * @owners: the owner numbers in use
@@ -26,6 +27,7 @@ struct mea_disruptor {
 	u64 abandoned;
 	u64 followed;
 	bool contended;
+	unsigned int room_waiters;
 	struct list_head writers;
 	struct mea_ring_endpoint *receivers[MEA_RING_PLACES];
 	DECLARE_BITMAP(owners, MEA_RING_OWNERS);

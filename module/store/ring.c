@@ -129,14 +129,15 @@ static u64 mea_ring_leap(const struct mea_ring *ring, u64 seq)
 /*
  * Returns the first unclaimed sequence, or if senders outrun the search, one
  * that is no lower than that was at the call: the first step lands within two
- * laps of it, and each further step gains a slot.
+ * laps of it, and the search gives up two laps later. That bound is a distance,
+ * so garbled words that keep sending it far ahead end it at once.
  */
 u64 mea_ring_head(struct mea_ring *ring)
 {
-	u64 seq = ring->head;
+	u64 seq = ring->head, landed = seq;
 	u32 steps;
 
-	for (steps = 1; steps <= 2 * ring->capacity + 2; steps++) {
+	for (steps = 1; seq - landed <= 2 * ring->capacity; steps++) {
 		u64 word = mea_ring_read(ring, seq);
 		u32 laps = mea_ring_laps_ahead(ring, word, seq);
 
@@ -144,6 +145,8 @@ u64 mea_ring_head(struct mea_ring *ring)
 			break;
 		seq += ((u64)laps << ring->shift) + mea_ring_span(ring, word);
 		seq = mea_ring_leap(ring, seq);
+		if (steps == 1)
+			landed = seq;
 		if (!(steps % 4096))
 			cond_resched();
 	}

@@ -182,6 +182,17 @@ static void garbage_is_bounded(struct kunit *test)
 	}
 }
 
+/* Whichever lap the search is in, the next word sends it as far ahead as one can. */
+static void garbage_does_not_draw_out_the_search(struct kunit *test)
+{
+	struct mea_ring *ring = test->priv;
+	int i;
+
+	for (i = 0; i < CAPACITY; i++)
+		atomic64_set(&ring->words[i], (i % 2 ? 5 : 5 + BIT_ULL(31)) << 32);
+	KUNIT_EXPECT_LT(test, mea_ring_head(ring) >> ring->shift, BIT_ULL(33));
+}
+
 static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(only_the_prefix_is_visible),
 	KUNIT_CASE(a_slot_is_claimed_once_a_lap),
@@ -191,6 +202,7 @@ static struct kunit_case ring_cases[] = {
 	KUNIT_CASE(the_slowest_receiver_gates_and_is_asked_to_ring),
 	KUNIT_CASE(a_claim_after_the_close_is_not_counted),
 	KUNIT_CASE(garbage_is_bounded),
+	KUNIT_CASE(garbage_does_not_draw_out_the_search),
 	{}
 };
 
