@@ -135,6 +135,20 @@ static int mea_lines_feed(struct mea_lines *lines, struct iov_iter from)
 	return err;
 }
 
+/*
+ * Takes the unfinished line off @ep. One that another user began is sent as it
+ * is, or that user's bytes would go out under the credentials of this one.
+ */
+static struct mea_parcel *mea_lines_adopt(struct mea_endpoint *ep)
+{
+	struct mea_parcel *line;
+
+	while ((line = ep->partial) && mea_extras_of_another_user(&line->extras))
+		mea_lines_flush(ep);
+	ep->partial = NULL;
+	return line;
+}
+
 /* Leaves @line with @ep, behind any that another writer has left meanwhile. */
 static void mea_lines_put_back(struct mea_endpoint *ep, struct mea_parcel *line)
 {
@@ -143,8 +157,7 @@ static void mea_lines_put_back(struct mea_endpoint *ep, struct mea_parcel *line)
 	int err;
 
 	mea_lock(ch);
-	while (line->len && (other = ep->partial)) {
-		ep->partial = NULL;
+	while (line->len && (other = mea_lines_adopt(ep))) {
 		mea_unlock(ch);
 		err = mea_lines_append(ch, &other, line->data, line->len);
 		mea_lock(ch);
@@ -171,7 +184,7 @@ ssize_t mea_lines_write(struct mea_endpoint *ep, struct iov_iter *from,
 	if (ch->state & MEA_STATE_NO_SENDS)
 		err = -EPIPE;
 	else
-		swap(lines.line, ep->partial);
+		lines.line = mea_lines_adopt(ep);
 	mea_unlock(ch);
 	if (err)
 		return err;

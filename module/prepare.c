@@ -62,8 +62,8 @@ static int mea_prepare_staged(struct mea_call *call)
 	int err;
 
 	/* A message that is bound for a FIFO is a replacement, staged for a moment. */
-	err = mea_prepare_parcel(call, call->ep->ch->pool.fifo ? MEA_PARCEL_OVERDRAW :
-								 MEA_PARCEL_PRIVATE);
+	err = mea_prepare_parcel(call, MEA_PARCEL_PRIVATE |
+				 (call->ep->ch->pool.fifo ? MEA_PARCEL_OVERDRAW : 0));
 	if (err)
 		return err;
 	if (copy_from_iter(call->parcel->data, call->len, &from) != call->len)

@@ -155,4 +155,18 @@ TEST(a_line_sent_at_close_carries_the_ids_of_its_writer)
 	ASSERT_FROM(RECV(p.rx), writer, ALICE, GID_OF(ALICE));
 }
 
+TEST(no_user_finishes_a_line_that_another_began)
+{
+	struct pair p = CHANNEL(MPMC, 4, .options = MEA_OPT_CREDENTIALS | MEA_OPT_LINES);
+	pid_t forger;
+
+	set(p.tx, MEA_SET_STREAM, true);
+	forger = SPAWN(p.tx, put_as(ALICE, p.tx));
+	ASSERT_EQ(0, join(forger));
+	ASSERT_EQ(5, say(p.tx, "root\n"));
+	ASSERT_EQ(NUMBER_SIZE, next_size(p.rx));
+	ASSERT_FROM(RECV(p.rx), forger, ALICE, GID_OF(ALICE));
+	ASSERT_STREQ("root\n", hear(p.rx, 16));
+}
+
 TEST_MAIN

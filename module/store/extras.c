@@ -18,6 +18,12 @@ void mea_extras_stamp(struct mea_extras *extras)
 	current_uid_gid(&extras->uid, &extras->gid);
 }
 
+bool mea_extras_of_another_user(const struct mea_extras *extras)
+{
+	return extras->pid &&
+	       !(uid_eq(extras->uid, current_uid()) && gid_eq(extras->gid, current_gid()));
+}
+
 void mea_extras_copy_stamp(struct mea_extras *to, const struct mea_extras *from)
 {
 	put_pid(to->pid);

@@ -207,10 +207,23 @@ static long write_line(struct endpoint *e, const char *data, struct buffer from)
 	return len;
 }
 
+static void flush_line(struct endpoint *e)
+{
+	struct sending s = { .message = e->line };
+
+	if (e->line.len && model_send(e, &s) < 0)
+		e->channel->stat.dropped++;
+	e->line.len = 0;
+}
+
 static long write_lines(struct endpoint *e, const char *data,
 			struct buffer from, long taken)
 {
 	long done = 0, ret;
+
+	if (has(e->channel, MEA_OPT_CREDENTIALS) && !(peer_errors(e) & error_bit(EPIPE)) &&
+	    (e->line.sender.uid != caller.uid || e->line.sender.gid != caller.gid))
+		flush_line(e);
 
 	do {
 		ret = write_line(e, data + done, (struct buffer){
@@ -249,9 +262,6 @@ long model_write(struct endpoint *e, const char *data, struct buffer from,
 
 void finish_sending(struct endpoint *e)
 {
-	struct sending s = { .message = e->line };
-
 	e->offer_state = NO_OFFER;
-	if (e->line.len && model_send(e, &s) < 0)
-		e->channel->stat.dropped++;
+	flush_line(e);
 }
