@@ -141,7 +141,7 @@ static noinline_for_stack int mea_ioctl_stat(struct mea_endpoint *ep,
 
 static int mea_ioctl_settings(struct mea_endpoint *ep, void __user *arg, size_t size)
 {
-	struct mea_settings settings;
+	struct mea_settings settings, before = {};
 	int err;
 
 	if (ep->role == MEA_ROLE_HANDLE)
@@ -149,8 +149,18 @@ static int mea_ioctl_settings(struct mea_endpoint *ep, void __user *arg, size_t 
 	err = mea_args_in(&settings, sizeof(settings), arg, size);
 	if (err)
 		return err;
-	err = mea_endpoint_configure(ep, &settings);
-	return err ?: mea_args_out(arg, size, &settings, sizeof(settings));
+	err = mea_endpoint_configure(ep, &before) ?: mea_endpoint_configure(ep, &settings);
+	if (err)
+		return err;
+
+	err = mea_args_out(arg, size, &settings, sizeof(settings));
+	if (err) {
+		/* A call that fails has changed nothing. */
+		before.change = settings.change;
+		before.flags &= settings.change;
+		mea_endpoint_configure(ep, &before);
+	}
+	return err;
 }
 
 static int mea_ioctl_create(struct mea_endpoint *ep, void __user *arg, size_t size)

@@ -197,6 +197,17 @@ TEST(settings_change_one_at_a_time_and_are_not_inherited)
 	ASSERT_EQ(0, got.spin_ns);
 }
 
+TEST(settings_that_cannot_be_reported_are_not_applied)
+{
+	struct mea_settings both = { .change = MEA_SET_STREAM | MEA_SET_SKIP_LAG,
+				     .flags = MEA_SET_STREAM };
+	struct pair p = CHANNEL(SPSC, 1);
+
+	set(p.rx, MEA_SET_SKIP_LAG, true);
+	ASSERT_EQ(-EFAULT, call(p.rx, MEA_IOC_SETTINGS, read_only(&both, sizeof(both))));
+	ASSERT_EQ(MEA_SET_SKIP_LAG, settings_of(p.rx));
+}
+
 TEST(settings_refuse_unknown_flags)
 {
 	struct mea_settings bad[] = {
