@@ -13,7 +13,7 @@ $(error Unknown family $(mea-unknown); choose from channel, none, $(mea-all-fami
 endif
 
 mea-core := main attachment backstop batch call channel control endpoint file ioctl kind \
-	    lines name node prepare quota stat stream transfer wait wake \
+	    lines name node poll prepare quota stat stream transfer wait wake \
 	    store/extras store/fifo store/message store/parcel store/pool
 
 mea-oneshot := channel/oneshot

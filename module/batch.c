@@ -7,12 +7,12 @@
  */
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
-#include <linux/time_namespace.h>
 
 #include "attachment.h"
 #include "batch.h"
 #include "compat.h"
 #include "transfer.h"
+#include "wait.h"
 
 #define MEA_GROUP_COUNT	16
 #define MEA_GROUP_BYTES	SZ_64K		/* after so many, let others have the lock */
@@ -38,17 +38,6 @@ struct mea_batch {
 	u32 done;
 	u32 receivers;
 };
-
-/* From the caller's time namespace to the host's clock, never giving 0 */
-ktime_t mea_deadline(u64 ns)
-{
-	struct timespec64 offset = {};
-
-	if (!ns || ns >= KTIME_MAX / 2)
-		return 0;
-	timens_add_monotonic(&offset);
-	return max_t(s64, ns - timespec64_to_ns(&offset), 1);
-}
 
 static int mea_batch_init(struct mea_batch *batch, struct mea_endpoint *ep,
 			  const struct mea_recv_args *args, unsigned int flags)

@@ -5,7 +5,6 @@
 
 #include "channel.h"
 
-ktime_t mea_deadline(u64 ns);
 int mea_batch_send(struct mea_endpoint *ep, struct mea_send_args *args,
 		   unsigned int flags);
 int mea_batch_recv(struct mea_endpoint *ep, const struct mea_recv_args *args,

@@ -11,9 +11,9 @@
 #include "file.h"
 #include "ioctl.h"
 #include "lines.h"
+#include "poll.h"
 #include "stat.h"
 #include "transfer.h"
-#include "wait.h"
 
 /*
  * Endpoints that come from an ioctl share this inode. It is not the kernel's

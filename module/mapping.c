@@ -16,7 +16,6 @@
 #include <linux/vmalloc.h>
 
 #include "args.h"
-#include "batch.h"
 #include "channel/disruptor.h"
 #include "compat.h"
 #include "file.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waiting, for every kind: the loop around a kind's attempts, and poll */
+/* Waiting, for every kind: the loop around a kind's attempts */
 #include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
+#include <linux/time_namespace.h>
 
 #include "backstop.h"
 #include "prepare.h"
@@ -9,6 +10,17 @@
 
 /* How long the others wait for a woken call to touch its buffer, in jiffies */
 #define MEA_TOUCH_PATIENCE	(HZ / 4)
+
+/* From the caller's time namespace to the host's clock, never giving 0 */
+ktime_t mea_deadline(u64 ns)
+{
+	struct timespec64 offset = {};
+
+	if (!ns || ns >= KTIME_MAX / 2)
+		return 0;
+	timens_add_monotonic(&offset);
+	return max_t(s64, ns - timespec64_to_ns(&offset), 1);
+}
 
 static void mea_waiter_enqueue(struct mea_side *side, struct mea_waiter *waiter)
 {
@@ -175,7 +187,7 @@ static void mea_wait_release_room(struct mea_channel *ch)
 		return;
 	ch->pool.in_demand = false;
 	if (ch->state & MEA_STATE_RECEIVERS_GONE)
-		mea_channel_sweep(ch);
+		mea_fifo_clear(ch->pool.fifo);
 	else
 		mea_fifo_trim(ch->pool.fifo);
 }
@@ -221,45 +233,4 @@ int mea_wait(struct mea_call *call, int (*attempt)(struct mea_call *call), int r
 	if (waiter.woken && mea_wait_leaves_some(call, ret))
 		mea_pass_wakeup_on(call->ep);
 	return ret;
-}
-
-static __poll_t mea_poll_locked(struct mea_endpoint *ep)
-{
-	struct mea_channel *ch = ep->ch;
-	__poll_t mask = 0;
-
-	if (ep->role == MEA_ROLE_HANDLE)
-		return (ch->state & MEA_STATE_SHUTDOWN) && !ch->ops->undelivered(ch) ?
-		       EPOLLHUP : 0;
-
-	if ((ep->settings & MEA_SET_WATCH_PEERS) && ep->peers_seen != mea_peers(ep)->changes)
-		mask |= EPOLLPRI;
-
-	if (ep->role == MEA_ROLE_SENDER) {
-		if (ch->state & MEA_STATE_NO_SENDS)
-			mask |= MEA_POLL_OUT | EPOLLHUP;
-		else if (ch->ops->can_send(ep))
-			mask |= MEA_POLL_OUT;
-	} else {
-		if (mea_kind_finished(ep))
-			mask |= MEA_POLL_IN | EPOLLHUP;
-		else if (ep->partial || ch->ops->can_recv(ep))
-			mask |= MEA_POLL_IN;
-	}
-	return mask;
-}
-
-__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, poll_table *table)
-{
-	struct mea_side *side = ep->side;
-	bool exclusive = table && (poll_requested_events(table) & EPOLLEXCLUSIVE);
-	__poll_t mask;
-
-	poll_wait(file, exclusive ? &side->exclusive : &side->pollers, table);
-
-	mea_lock(ep->ch);
-	side->polled = true;
-	mask = mea_poll_locked(ep);
-	mea_unlock(ep->ch);
-	return mask;
 }
