@@ -148,7 +148,7 @@ static int mea_name_add(struct mea_name *name)
 int mea_name_create(struct mea_channel *ch, const struct mea_create_args *args)
 {
 	struct mea_name *name;
-	int err;
+	int err, taken;
 
 	name = kzalloc(sizeof(*name), GFP_KERNEL_ACCOUNT);
 	if (!name)
@@ -156,8 +156,9 @@ int mea_name_create(struct mea_channel *ch, const struct mea_create_args *args)
 	name->ch = ch;
 
 	err = mea_name_spec(&name->spec, args);
-	if (!err && wait_event_killable(mea_names_settled, (err = mea_name_reserve(name)) != -EBUSY))
-		err = -EINTR;
+	if (!err)
+		err = wait_event_killable(mea_names_settled,
+					  (taken = mea_name_reserve(name)) != -EBUSY) ?: taken;
 	if (!err) {
 		err = mea_name_add(name);
 		mea_name_settle(name, !err);
@@ -228,11 +229,10 @@ int mea_name_unlink(const struct mea_unlink_args *args)
 	err = mea_name_path(path, args->name, system, args->uid);
 	if (err)
 		return err;
-	if (wait_event_killable(mea_names_settled,
-				(name = mea_name_seize(path, args)) != ERR_PTR(-EBUSY)))
-		return -EINTR;
-	if (IS_ERR(name))
-		return PTR_ERR(name);
+	err = wait_event_killable(mea_names_settled,
+				  (name = mea_name_seize(path, args)) != ERR_PTR(-EBUSY));
+	if (err || IS_ERR(name))
+		return err ?: PTR_ERR(name);
 
 	err = mea_name_withdraw(name->ch, args->flags & MEA_UNLINK_IF_EMPTY);
 	if (err) {

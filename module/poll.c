@@ -28,7 +28,7 @@ static __poll_t mea_poll_locked(struct mea_endpoint *ep)
 	return mask;
 }
 
-__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, poll_table *table)
+__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, struct poll_table_struct *table)
 {
 	struct mea_side *side = ep->side;
 	bool exclusive = table && (poll_requested_events(table) & EPOLLEXCLUSIVE);

@@ -5,6 +5,6 @@
 
 #include "kind.h"
 
-__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, poll_table *table);
+__poll_t mea_poll(struct mea_endpoint *ep, struct file *file, struct poll_table_struct *table);
 
 #endif /* MEA_POLL_H */
