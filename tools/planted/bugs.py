@@ -10,7 +10,7 @@ class Bug:
     file: str  # below module/
     right: str  # occurs there exactly once
     wrong: str
-    test: str  # what follows --test for tools/vm/run
+    test: str  # a C selftest, and the arguments that pick its cases
 
     def plant(self, source: str) -> str:
         if (count := source.count(self.right)) != 1:
@@ -22,30 +22,33 @@ class Bug:
 BUGS = [
     Bug("failed-call-keeps-its-wake-up", "wait.c",
         "if (ret < 0 || side->owed ||", "if (side->owed ||",
-        "wake"),
+        "wake -r queue.bounded."
+        "a_receiver_that_fails_or_peeks_passes_the_wake_up_on"),
     Bug("returned-job-wakes-nobody", "channel/ack.c",
         "\t\tmea_wake_one(ch, &ch->receivers);\n", "",
-        "ack"),
+        "ack -t a_message_handed_back_gives_an_edge"),
     Bug("batch-wakes-one-receiver", "channel/queue_run.c",
         "mea_wake_one(ch, &ch->receivers);",
         "if (msg == msgs) mea_wake_one(ch, &ch->receivers);",
-        "batch"),
+        "batch -t each_message_of_a_batch_wakes_a_receiver"),
     Bug("dead-mapper-wakes-nobody", "channel/disruptor_mapped.c",
         "\tmea_mapped_bell(mapping->ep);\n", "",
-        "ring_kill"),
+        "ring_kill -t a_stopped_sender_is_waited_for_and_named"),
     Bug("ring-wait-keeps-the-wake-up", "channel/disruptor.c",
         " || d->room_waiters", "",
-        "ring -t a_wait_for_much_room_does_not_hold_up_a_writer"),
+        "ring -V disruptor_single -t"
+        " a_wait_for_much_room_does_not_hold_up_a_writer"),
     Bug("tail-moves-after-a-fault", "channel/multicast.h",
         "if (unlikely(err))",
         "if (err && !(err == -MEA_EPREPARE && call->need == MEA_NEED_PAGES))",
-        "shared_transfer"),
+        "shared_transfer -t a_send_that_faults_takes_no_number"),
     Bug("slot-published-before-its-bytes", "channel/disruptor.c",
         "memcpy(mea_ring_slot(ring, claim.seq), ring->scratch, call->len);\n"
         "\tmea_ring_finish(ring, &claim, call->len);",
         "mea_ring_finish(ring, &claim, call->len);\n"
         "\tmemcpy(mea_ring_slot(ring, claim.seq), ring->scratch, call->len);",
-        "ring_kill"),
+        "ring_kill -t"
+        " a_spinning_receiver_sees_a_written_message_only_when_it_is_whole"),
     Bug("forced-send-needs-no-right", "batch.c",
         "(special & MEA_CALL_FORCED) && !ep->control", "false",
         "rights"),
@@ -54,10 +57,10 @@ BUGS = [
         "rights"),
     Bug("view-can-be-made-writable", "mapping.c",
         "writes ? 0 : VM_MAYWRITE", "0",
-        "ring_trust"),
+        "ring_trust -t a_receiver_writes_only_its_cursor"),
     Bug("lag-off-by-one", "store/log.h",
         "? backlog - log->fifo.count :", "? backlog - log->fifo.count - 1 :",
-        "broadcast"),
+        "broadcast -t capacity_3_and_four_sends_is_a_lag_of_exactly_1"),
     Bug("batch-exceeds-max-bytes", "channel/queue_run.c",
         "mea_queue_bytes(queue) + mea_fifo_cost(&queue->fifo, len) <=",
         "mea_queue_bytes(queue) <=",
@@ -67,7 +70,7 @@ BUGS = [
         "batch"),
     Bug("namespace-has-its-own-quota", "quota.c",
         "uid = ns->owner;", ";",
-        "quota"),
+        "quota -t so_does_every_other_user_inside_it"),
     Bug("effective-ids-are-stamped", "store/extras.c",
         "current_uid_gid(", "current_euid_egid(",
         "credentials"),

@@ -65,16 +65,21 @@ def _build(job: session.Job, tests: Sequence[Path]) -> list[Path]:
     return programs
 
 
+def by_program(output: str) -> list[tuple[str, str]]:
+    """Split the output of one boot into each program's name and text."""
+    _, *parts = re.split(r"^# program: (.*)\n", output, flags=re.M)
+    return list(zip(parts[::2], parts[1::2]))
+
+
 def count_programs(output: str, expected: Sequence[str]) -> tap.Tally:
     """Add up the output of one boot, which must hold the expected programs."""
     tally = tap.Tally()
-    _, *parts = re.split(r"^# program: (.*)\n", output, flags=re.M)
-    names = parts[::2]
-    for name, text in zip(names, parts[1::2]):
+    programs = by_program(output)
+    for name, text in programs:
         status = re.search(r"^# exit status: (\d+)$", text, re.M)
         tally.add(tap.count(text, int(status[1]) if status else None),
                   f"{name}: ")
-    started = {name.partition("/")[0] for name in names}
+    started = {name.partition("/")[0] for name, _ in programs}
     tally.failures += [f"{name}: did not start" for name in expected
                        if name not in started]
     return tally
