@@ -12,7 +12,7 @@ import select
 import signal
 from pathlib import Path
 
-from support.cli import (ALICE, CHECKOUT, counter, drain, finish, line_from,
+from support.cli import (ALICE, BUILD, counter, drain, finish, line_from,
                          main, mea, pause, shell, start, until, until_counter)
 
 
@@ -169,7 +169,7 @@ def test_wait_receivers_does_not_wait_in_vain() -> None:
 
 def abandon(name: str, count: int) -> None:
     """Claim slots of a ring, and unmap it without publishing them."""
-    lib = ctypes.CDLL(str(CHECKOUT / "build/libmea.so.0"))
+    lib = ctypes.CDLL(str(BUILD / "libmea.so.0"))
     ring, claim = ctypes.c_void_p(), ctypes.create_string_buffer(16)
     with open(f"/dev/mea/{name}", "r+b", buffering=0) as handle:
         sender = lib.mea_handle_sender(handle.fileno(), 0)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
 
-from support.cli import (ALICE, BOB, CAROL, DEBUG, Process, counter, finish,
+from support.cli import (ALICE, BOB, CAROL, SLOW, Process, counter, finish,
                          line_from, main, mea, pause, recipe, script, shell,
                          until, until_counter)
 
@@ -53,7 +53,7 @@ def supervise(work: str, env: dict[str, str], moments: list[int],
 def test_job_queue() -> None:
     create, work, send, close = recipe(
         "A job queue that survives its workers")
-    count, kills = (100, 4) if DEBUG else (2000, 20)
+    count, kills = (100, 4) if SLOW else (2000, 20)
     shapes = [b"a file %d", b"it's \"%d\"", b"-rf %d", b"caf\xe9 %d",
               b"$(exit 1) * %d", b"two\nlines %d"]
     good = {shapes[i % len(shapes)] % i for i in range(count - 2)}
@@ -93,7 +93,7 @@ def test_job_queue() -> None:
 
 def test_logs() -> None:
     create, collect, write = recipe("Logs from many users")
-    count = 100 if DEBUG else 1000
+    count = 100 if SLOW else 1000
     report = [f"line {i} {'x' * (i % 300)}\n" for i in range(count)]
     Path("report.txt").write_text("".join(report))
     env = on_path("chatty", f"""for i in $(seq {count}); do

@@ -23,9 +23,10 @@ from typing import Any, NoReturn
 
 CHECKOUT = Path.cwd()
 BUILD = Path(os.environ.get("MEA_BUILD", CHECKOUT / "build"))
-DEBUG = os.environ.get("MEA_GUEST") == "debug"
-TIMEOUT = 600 if DEBUG else 180
-PATIENCE = 120 if DEBUG else 30
+# Guests in which starting a process takes several times as long
+SLOW = os.environ.get("MEA_GUEST") in ("debug", "arm64")
+TIMEOUT = 600 if SLOW else 180
+PATIENCE = 120 if SLOW else 30
 ALICE, BOB, CAROL = 60001, 60002, 60003
 
 Process = subprocess.Popen[bytes]
