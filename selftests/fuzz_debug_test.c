@@ -114,7 +114,7 @@ TEST_F_TIMEOUT(fuzz, draws_no_report, NO_TIMEOUT)
 	journal_discard();
 
 	printf("# MEA_SEED=%llu: %ld programs, %ld calls, %u edges\n", first_seed(), programs,
-	       tally.calls, coverage.nr_edges - known);
+	       calls_made, coverage.nr_edges - known);
 	printf("# the corpus has %d programs, which reach %u blocks by %u edges\n", corpus_size(),
 	       coverage.nr_blocks, coverage.nr_edges);
 	fflush(stdout);

@@ -44,7 +44,7 @@ static struct {
 	sem_t finished;
 } run;
 
-struct tally tally;
+_Atomic long calls_made;
 
 static __thread sigjmp_buf *escape;
 
@@ -98,8 +98,7 @@ static bool perform(struct actor *actor, const struct op *op)
 			break;
 		tracer_end(&actor->tracer);
 
-		__atomic_fetch_add(&tally.calls, 1, __ATOMIC_RELAXED);
-		__atomic_fetch_add(&tally.successes[op->call], result >= 0, __ATOMIC_RELAXED);
+		calls_made++;
 		if (result == -EINTR)
 			return true;
 	}
@@ -229,7 +228,7 @@ bool execute(struct program *program, bool comparing)
 	pass_baton(0);
 
 	while (!finishes_within_tick()) {
-		long calls_now = __atomic_load_n(&tally.calls, __ATOMIC_RELAXED);
+		long calls_now = calls_made;
 
 		if (calls_now != calls_before)
 			start = now_ns();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "../support/cleanup.h"
@@ -79,6 +80,15 @@ static __u32 any_kind(struct context *c)
 	return CHANCE(c, 5) ? MEA_KIND_MPMC : 1 + UPTO(c, MEA_KIND_DISRUPTOR_MULTI);
 }
 
+/* Otherwise it would take a node, which is slow to make, or a lucky SETTINGS. */
+static void maybe_stream(struct context *c, const struct object *ep)
+{
+	struct mea_settings on = { .change = MEA_SET_STREAM, .flags = MEA_SET_STREAM };
+
+	if (ep && CHANCE(c, ep->config.options & MEA_OPT_LINES ? 1 : 3))
+		ioctl(ep->fd, MEA_IOC_SETTINGS, &on);
+}
+
 static long create(struct context *c, int fd, struct mea_create_args *args)
 {
 	struct mea_config *config = &args->config;
@@ -105,11 +115,11 @@ static long create(struct context *c, int fd, struct mea_create_args *args)
 	ret = issue(c, fd, MEA_IOC_CREATE, args);
 	if (ret) {
 		add_object(HANDLE, ret, config);
-	} else {
-		add_object(SENDER, args->sender_fd, config);
-		add_object(RECEIVER, args->receiver_fd, config);
+		return ret;
 	}
-	return ret;
+	maybe_stream(c, add_object(SENDER, args->sender_fd, config));
+	maybe_stream(c, add_object(RECEIVER, args->receiver_fd, config));
+	return 0;
 }
 
 long do_create(struct context *c)

@@ -89,12 +89,7 @@ void journal_discard(void);
 void journal_replay(const char *path, void (*run)(struct program *program));
 
 /* actor.c */
-struct tally {
-	long calls;
-	long successes[256];	/* by call */
-};
-
-extern struct tally tally;
+extern _Atomic long calls_made;
 
 void actors_start(void);
 /*
