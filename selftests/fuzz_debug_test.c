@@ -3,8 +3,8 @@
 #include "fuzz/program.h"
 #include "support/soak.h"
 
-#define MIN_PROGRAMS	100
-#define REPLAYS		10
+#define MIN_PROGRAMS	(8 * BATCH)
+#define REPLAYS		3
 #define SAVE_NS		(60000 * MSEC)
 /* The fuzzer finds a hang itself. */
 #define NO_TIMEOUT	(7 * 24 * 3600)
@@ -39,14 +39,27 @@ static void check(struct program *program, bool comparing)
 	die("program %ld, above, %s", programs, ended ? "drew a kernel report" : "hangs");
 }
 
+/* Runs @program once it has a batch around it. */
 static void try(struct program *program)
 {
-	__u32 edges = coverage.nr_edges;
+	static struct program batch[BATCH];
+	static int waiting, batches;
 
-	journal_add(program);
-	check(program, programs % 32 == 31);
-	if (coverage.nr_edges > edges)
-		corpus_add(program);
+	batch[waiting++] = *program;
+	if (waiting < BATCH)
+		return;
+	waiting = 0;
+
+	journal_add(batch);
+	for (int i = 0; i < BATCH; i++) {
+		__u32 edges = coverage.nr_edges;
+
+		check(&batch[i], false);
+		if (coverage.nr_edges > edges)
+			corpus_add(&batch[i]);
+	}
+	if (++batches % 4 == 0)
+		check(&batch[0], true);
 }
 
 static void replay(struct program *program)

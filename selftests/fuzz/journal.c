@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The last few programs, each written to the host before it runs, so that they
- * outlast a panic. More than one, as the module frees some things later.
+ * The last programs, written to the host before they run, so that they outlast a
+ * panic. The batch before is kept too, as the module frees some things later.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 
 #include "program.h"
 
-#define ENTRIES	4
+#define BATCHES	2
 
 static char name[32];
 static int journal, written;
@@ -40,9 +40,11 @@ void journal_open(__u64 seed)
 	fflush(stdout);
 }
 
-void journal_add(const struct program *program)
+void journal_add(const struct program batch[BATCH])
 {
-	must(pwrite(journal, program, sizeof(*program), written++ % ENTRIES * sizeof(*program)));
+	size_t size = BATCH * sizeof(*batch);
+
+	must(pwrite(journal, batch, size, written++ % BATCHES * size));
 }
 
 void journal_discard(void)
@@ -52,7 +54,7 @@ void journal_discard(void)
 
 void journal_replay(const char *path, void (*run)(struct program *program))
 {
-	static struct program programs[ENTRIES];
+	static struct program programs[BATCHES * BATCH];
 	int fd = open(path, O_RDONLY), count;
 
 	if (fd < 0)

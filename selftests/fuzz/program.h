@@ -82,9 +82,11 @@ void corpus_load(void (*retry)(struct program *program));
 void corpus_save(void);
 
 /* journal.c */
+#define BATCH	8	/* programs in one write, which takes a fifth as long as one runs */
+
 const char *results_path(const char *name);
 void journal_open(__u64 seed);
-void journal_add(const struct program *program);
+void journal_add(const struct program batch[BATCH]);
 void journal_discard(void);
 void journal_replay(const char *path, void (*run)(struct program *program));
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calls that move messages. */
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -197,6 +198,16 @@ static bool has_acks(const struct mea_config *config)
 	return config->options & MEA_OPT_ACK;
 }
 
+/* Or there would seldom be anything in flight. */
+static void take_one(struct context *c, struct object *ep)
+{
+	struct mea_msg msg = { .data = ptr(buffer(c, 0)), .size = max_size(&ep->config) };
+	struct mea_recv_args args = { .msgs = ptr(&msg), .count = 1, .flags = MEA_RECV_NONBLOCK };
+
+	if (ioctl(ep->fd, MEA_IOC_RECV, &args) > 0)
+		ep->seq = msg.seq;
+}
+
 long do_ack(struct context *c)
 {
 	struct mea_ack_args *args = room(c, ARGS, sizeof(*args));
@@ -205,6 +216,8 @@ long do_ack(struct context *c)
 
 	if (!ep)
 		return IDLE;
+	if (!CHANCE(c, 3))
+		take_one(c, ep);
 	args->count = batch_count(c);
 	args->flags = MAYBE(c, 2, MEA_ACK_RETURN);
 	for (int i = 0; i < args->count; i++)
