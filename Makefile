@@ -94,7 +94,8 @@ test-programs: userspace $(TEST_TARGETS) $(HOST_TESTS)
 test:
 	@tools/deps build vm test bench
 	@$(MAKE) -j$$(nproc) test-programs
-	@tools/vm/run-all $(addprefix -k ,$(TEST_KERNELS)) $(HOST_TESTS)
+	@tools/vm/run-all --scripts-once $(addprefix -k ,$(TEST_KERNELS)) \
+		$(HOST_TESTS)
 
 test-all:
 	@tools/deps build vm test bench cross
