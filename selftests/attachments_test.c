@@ -180,6 +180,18 @@ TEST(a_plain_receive_an_eviction_and_the_last_receiver_close_them)
 	ASSERT_EQ(END, get(tracers[3]));
 }
 
+TEST(a_stream_read_closes_them_with_the_first_byte)
+{
+	struct pair p = CARRIER(SPSC, 1);
+	int tracer = send_tracer(p.tx, 1);
+	char byte;
+
+	set(p.rx, MEA_SET_STREAM, true);
+	ASSERT_EQ(1, read(p.rx, &byte, 1));
+	ASSERT_TRUE(is_closed(tracer));
+	ASSERT_EQ(NUMBER_SIZE - 1, next_size(p.rx));
+}
+
 TEST(a_receiver_at_its_fd_limit_gets_an_errno_for_each_and_leaks_nothing)
 {
 	struct pair p, reply = CHANNEL(MPMC, 1);

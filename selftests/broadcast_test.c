@@ -56,15 +56,16 @@ TEST_F(broadcast, every_receiver_gets_a_payload_that_is_stored_once)
 
 TEST_F(broadcast, one_message_wakes_every_blocked_receiver)
 {
-	pid_t pids[RECEIVERS];
+	/* More than the module can put off until it has unlocked */
+	pid_t pids[10];
 
-	for (int i = 0; i < RECEIVERS; i++) {
+	for (int i = 0; i < ARRAY_SIZE(pids); i++) {
 		int rx = subscribe(self->rx);
 
 		pids[i] = BLOCK(rx, get(rx));
 	}
 	ASSERT_EQ(0, put(self->tx, 1));
-	for (int i = 0; i < RECEIVERS; i++)
+	for (int i = 0; i < ARRAY_SIZE(pids); i++)
 		ASSERT_EQ(1, join(pids[i]));
 }
 

@@ -215,4 +215,21 @@ TEST(lines_from_stdio_in_several_processes_are_never_cut_or_mixed)
 		ASSERT_EQ(0, join(pids[i]));
 }
 
+TEST(unfinished_lines_of_overlapping_writes_are_joined)
+{
+	struct pair p = LINES(MPSC, 4);
+	char line[32];
+	struct stall slow;
+
+	STALL(&slow, 1, p.tx, write_from(p.tx, slow.buffer));
+	ASSERT_EQ(2, say(p.tx, "ab"));
+	unstall(&slow);
+	ASSERT_EQ(0, join(slow.pid));
+	ASSERT_EQ(1, say(p.tx, "\n"));
+	ASSERT_EQ(2 + NUMBER_SIZE + 1, read(p.rx, line, sizeof(line)));
+	ASSERT_EQ(0, memcmp(line, "ab", 2));
+	ASSERT_EQ(1, decode(line + 2, NUMBER_SIZE));
+	ASSERT_TOTALS(p.rx, 1, 1, 0);
+}
+
 TEST_MAIN

@@ -50,6 +50,27 @@ TEST_F(queue, one_message_wakes_only_the_longest_waiting_receiver)
 	}
 }
 
+static int get_into_untouched_pages(int fd)
+{
+	char *pages = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *number = pages + getpagesize() - 1;
+	struct iovec parts[] = { { number, 1 }, { number + 1, NUMBER_SIZE - 1 } };
+
+	return decode(number, sys(readv(fd, parts, 2)));
+}
+
+TEST_F(queue, the_first_touch_of_a_vector_does_not_cost_a_receiver_its_turn)
+{
+	pid_t first = BLOCK(self->rx, get_into_untouched_pages(self->rx));
+	pid_t second = BLOCK(self->rx, get(self->rx));
+
+	ASSERT_EQ(0, put(self->tx, 1));
+	ASSERT_EQ(1, join(first));
+	ASSERT_EQ(0, put(self->tx, 2));
+	ASSERT_EQ(2, join(second));
+}
+
 TEST_F(queue, a_batch_wakes_a_receiver_for_each_message)
 {
 	pid_t pids[CROWD];
