@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ring goes on when mapped peers are killed, and waits when they are stopped. */
 #include <sched.h>
+#include <sys/sysinfo.h>
 #include <time.h>
 
 #include "support/ring.h"
@@ -258,12 +259,13 @@ static _Noreturn int receive_for_ever(int fd)
 		must(ring_get(rx, MEA_FOREVER));
 }
 
-#define LONG_MESSAGE	(64 * KIB)
+#define LONG_MESSAGE	MIB
 
 static _Noreturn int write_for_ever(int fd)
 {
 	static unsigned char message[LONG_MESSAGE];
 
+	run_on_cpu(0);
 	for (;; message[LONG_MESSAGE - 1]++)
 		must(sys(write(fd, message, sizeof(message))));
 }
@@ -273,8 +275,10 @@ TEST(a_spinning_receiver_sees_a_written_message_only_when_it_is_whole)
 	struct pair p = CHANNEL(DISRUPTOR_SINGLE, 1, .max_size = LONG_MESSAGE);
 	struct mea_ring_receiver *rx = map_rx(p.rx, MEA_RING_SPIN);
 
+	/* On one CPU, the receiver could not look in the middle of a write. */
 	SPAWN(p.tx, write_for_ever(p.tx));
-	for (int i = 0; i < rounds(300); i++) {
+	run_on_cpu(get_nprocs() - 1);
+	for (int i = 0; i < rounds(100); i++) {
 		const unsigned char *message;
 		uint64_t seq;
 		uint32_t len;

@@ -316,25 +316,16 @@ TEST(epollpri_needs_watch_peers_and_ignores_the_own_side)
 	ASSERT_EQ(0, ready(p.rx));
 }
 
-static void move_to_cpu(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	must(sys(sched_setaffinity(0, sizeof(cpus), &cpus)));
-}
-
 TEST(a_woken_receiver_that_cannot_run_does_not_hold_up_the_next)
 {
 	struct pair p = CHANNEL(MPMC, 8);
 	pid_t starved, next;
 
-	move_to_cpu(0);
+	run_on_cpu(0);
 	starved = await_sleep(BLOCK(p.rx, get(p.rx)));
-	move_to_cpu(1);
+	run_on_cpu(1);
 	next = await_sleep(BLOCK(p.rx, get(p.rx)));
-	move_to_cpu(0);
+	run_on_cpu(0);
 	outrank_children();
 
 	/* This never sleeps, so the first runs only once the kernel throttles it. */

@@ -114,13 +114,18 @@ void interrupt(pid_t pid)
 	await(__atomic_load_n(signals_caught, __ATOMIC_RELAXED) > before);
 }
 
-void share_one_cpu(void)
+void run_on_cpu(int cpu)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	CPU_SET(must(sched_getcpu()), &cpus);
+	CPU_SET(cpu, &cpus);
 	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+}
+
+void share_one_cpu(void)
+{
+	run_on_cpu(must(sched_getcpu()));
 }
 
 void outrank_children(void)

@@ -56,6 +56,7 @@ void catch_signal(int flags);
 /* Sends it, and waits until the handler has run. */
 void interrupt(pid_t pid);
 
+void run_on_cpu(int cpu);
 /* From now on this process and its later children share one CPU. */
 void share_one_cpu(void);
 /* From now on those children run only while this process sleeps. */
