@@ -114,7 +114,7 @@ WORKLOADS = [
              sized(64, 512_000, batch=64),
              [Contender(SUBJECT, "ring-yield"), Contender("sleeping", "ring"),
               Contender("pipe", "pipe", {"batch": 1}, divisor=16)],
-             [Target(20, ["pipe"])]),
+             [Target(25, ["pipe"])]),
     Workload("ring-roundtrip", "mapped ring, spinning round trip", "roundtrip",
              sized(64, 50000),
              [Contender(SUBJECT, "ring-spin"),

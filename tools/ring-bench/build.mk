@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 #
 #   make ring-bench  the ring's userspace path beside ck_ring and the LMAX
-#                    Disruptor, on this machine and without the module
+#                    Disruptor, on this machine and without the module;
+#                    RING_BENCH has arguments for tools/ring-bench/run
 
 $(BUILD)/obj/tools/ring-bench/native.o: MEA_CPPFLAGS += -Iuserlib/src
 $(BUILD)/ring-bench/native: private MEA_LDLIBS += -pthread
@@ -15,4 +16,4 @@ $(BUILD)/ring-bench/Lmax.class: tools/ring-bench/Lmax.java
 ring-bench:
 	@tools/deps build ring-bench
 	@$(MAKE) -s $(BUILD)/ring-bench/native $(BUILD)/ring-bench/Lmax.class
-	@tools/ring-bench/run $(BUILD)/ring-bench
+	@tools/ring-bench/run $(BUILD)/ring-bench $(RING_BENCH)
