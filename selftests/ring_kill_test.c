@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "support/ring.h"
-#include "support/test.h"
+#include "support/soak.h"
 
 #define KILLS		1000
 #define CAPACITY	32
@@ -261,13 +261,14 @@ static _Noreturn int receive_for_ever(int fd)
 
 #define LONG_MESSAGE	MIB
 
-static _Noreturn int write_for_ever(int fd)
+static int write_until_refused(int fd)
 {
 	static unsigned char message[LONG_MESSAGE];
 
 	run_on_cpu(0);
-	for (;; message[LONG_MESSAGE - 1]++)
-		must(sys(write(fd, message, sizeof(message))));
+	while (write(fd, message, sizeof(message)) > 0)
+		message[LONG_MESSAGE - 1]++;
+	return -errno;
 }
 
 TEST(a_spinning_receiver_sees_a_written_message_only_when_it_is_whole)
@@ -276,7 +277,7 @@ TEST(a_spinning_receiver_sees_a_written_message_only_when_it_is_whole)
 	struct mea_ring_receiver *rx = map_rx(p.rx, MEA_RING_SPIN);
 
 	/* On one CPU, the receiver could not look in the middle of a write. */
-	SPAWN(p.tx, write_for_ever(p.tx));
+	SPAWN(p.tx, write_until_refused(p.tx));
 	run_on_cpu(get_nprocs() - 1);
 	for (int i = 0; i < rounds(100); i++) {
 		const unsigned char *message;

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "support/ring.h"
-#include "support/test.h"
+#include "support/soak.h"
 
 #define RW		(PROT_READ | PROT_WRITE)
 #define CAPACITY	16

@@ -16,15 +16,16 @@
 /* Below the harness's timeout, whose message would not name the condition */
 #define PATIENCE_NS	(20000 * MSEC)
 
+/* One write: a fragment could land in front of the harness's "ok" and hide it. */
 void die(const char *format, ...)
 {
+	char text[1024];
 	va_list args;
 
 	va_start(args, format);
-	fputs("# ", stderr);
-	vfprintf(stderr, format, args);
-	fputs("\n", stderr);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	fprintf(stderr, "# %s\n", text);
 	abort();
 }
 

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base.h"
 #include "channel.h"
 #include "message.h"
@@ -81,15 +78,6 @@ int ring_get(struct mea_ring_receiver *rx, __u64 deadline)
 	n = decode(data, len);
 	must(mea_ring_release(rx, 1));
 	return n;
-}
-
-void seed_random(void)
-{
-	const char *text = getenv("MEA_SEED");
-	unsigned int seed = text ? strtoul(text, NULL, 0) : 1;
-
-	fprintf(stderr, "# MEA_SEED=%u\n", seed);
-	srandom(seed);
 }
 
 int rounds(int count)

@@ -21,8 +21,6 @@ int publish(struct mea_ring_sender *tx, struct mea_ring_batch claim);
 int ring_put(struct mea_ring_sender *tx, int n, __u64 deadline);
 int ring_get(struct mea_ring_receiver *rx, __u64 deadline);
 
-/* Prints the seed, which MEA_SEED can set, and gives it to srandom(). */
-void seed_random(void);
 /* @count, or a tenth of it on the debug kernel */
 int rounds(int count);
 

@@ -21,6 +21,12 @@ static inline __u64 first_seed(void)
 	return number_from("MEA_SEED", 1);
 }
 
+static inline void seed_random(void)
+{
+	fprintf(stderr, "# MEA_SEED=%llu\n", first_seed());
+	srandom(first_seed());
+}
+
 /* The variants of a fixture share MEA_SECONDS equally. */
 static inline __u64 soak_deadline(const struct __test_metadata *test)
 {

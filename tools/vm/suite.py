@@ -114,6 +114,8 @@ def on_host(program: str) -> tap.Tally:
 
 def conclude(tally: tap.Tally) -> int:
     """Print the failures and the total, and return an exit status."""
+    for remark in tally.remarks:
+        print(f"# {remark}")
     for failure in tally.failures:
         print(f"FAILED {failure}")
     print(tally)

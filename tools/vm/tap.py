@@ -8,18 +8,23 @@ PLAN = re.compile(r"((?:    )*)1\.\.(\d+)\b.*")
 RESULT = re.compile(r"((?:    )*)(ok|not ok)\b *\d* *(?:- )?(.*)")
 NOT_RUN = re.compile(r"(?<!\\)#\s*(SKIP|TODO|XFAIL|XPASS)", re.I)
 BAIL_OUT = re.compile(r"\s*Bail out!")
+ROUTINE = re.compile(r"\s*(ok \d|# +(RUN|OK) |$)")
 # KUnit gives no plan for the parameters of a case, which are at this depth.
 PARAMETER_DEPTH = 2
+REMARKS = 12
 
 
 @dataclass
 class Tally:
     passed: int = 0
     failures: list[str] = field(default_factory=list)
+    # What the programs that failed had to say, for the end of a long log
+    remarks: list[str] = field(default_factory=list, compare=False)
 
     def add(self, other: "Tally", prefix: str = "") -> None:
         self.passed += other.passed
         self.failures += [prefix + failure for failure in other.failures]
+        self.remarks += [prefix + remark for remark in other.remarks]
 
     def __str__(self) -> str:
         return f"{self.passed} passed, {len(self.failures)} failed"
@@ -85,4 +90,7 @@ def count(output: str, status: int | None = 0) -> Tally:
         tally.failures.append("did not finish")
     elif status and not tally.failures:
         tally.failures.append(f"exit status {status}")
+    if tally.failures:
+        tally.remarks = [line for line in output.splitlines()
+                         if not ROUTINE.match(line)][-REMARKS:]
     return tally

@@ -126,6 +126,11 @@ def program_cases() -> Iterator[Case]:
            suite.count_programs(output, ["kunit", "b", "c", "d"]),
            tap.Tally(3, ["b: exit status 3", "c: did not finish",
                          "d: did not start"]))
+    output = ("# program: a\n1..1\n# fine\nok 1\n# exit status: 0\n"
+              "# program: b\n#  RUN  x\nok 1 x\n# why\nnot ok 2 y\n")
+    yield ("a failed one's remarks are kept",
+           suite.count_programs(output, []).remarks,
+           ["b: # why", "b: not ok 2 y"])
 
 
 def verdict_cases() -> Iterator[Case]:
