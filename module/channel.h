@@ -115,7 +115,7 @@ struct mea_channel {
  * @role: which that is
  * @control: it has the control right
  * @settings: MEA_SET_*; may be read without the lock
- * @spin_ns: how long its calls poll before they sleep
+ * @spin_ns: how long its calls poll before they sleep; likewise
  * @waiting: its blocked calls
  * @peers_seen: the other side's changes at its last STAT
  * @partial: a receiver's partly read message, or a sender's unfinished line

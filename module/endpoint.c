@@ -112,29 +112,37 @@ void mea_endpoint_destroy(struct mea_endpoint *ep)
 	mea_channel_put(ch);
 }
 
-/* Applies @settings and fills it in with what is then in force. */
-int mea_endpoint_configure(struct mea_endpoint *ep, struct mea_settings *settings)
+/* Checks @settings, and fills it in with what will be in force after it. */
+int mea_endpoint_complete_settings(struct mea_endpoint *ep, struct mea_settings *settings)
 {
 	u32 change = settings->change & MEA_SET_FLAGS;
-	struct mea_channel *ch = ep->ch;
-	u32 toggled;
 
 	if ((settings->change & ~(MEA_SET_FLAGS | MEA_SET_SPIN_NS)) ||
 	    (settings->flags & ~change) || settings->reserved)
 		return -EINVAL;
 
+	settings->flags |= READ_ONCE(ep->settings) & ~change;
+	if (settings->change & MEA_SET_SPIN_NS)
+		settings->spin_ns = min_t(u32, settings->spin_ns, MEA_MAX_SPIN_NS);
+	else
+		settings->spin_ns = READ_ONCE(ep->spin_ns);
+	return 0;
+}
+
+/* Applies those of the completed @settings that it asks to change. */
+void mea_endpoint_configure(struct mea_endpoint *ep, const struct mea_settings *settings)
+{
+	struct mea_channel *ch = ep->ch;
+	u32 toggled;
+
 	mea_lock(ch);
-	toggled = (ep->settings ^ settings->flags) & change;
+	toggled = (ep->settings ^ settings->flags) & settings->change & MEA_SET_FLAGS;
 	WRITE_ONCE(ep->settings, ep->settings ^ toggled);
 	if (toggled & MEA_SET_WATCH_PEERS) {
 		ep->side->peer_watchers += ep->settings & MEA_SET_WATCH_PEERS ? 1 : -1;
 		mea_wake_peer_watchers(ch, ep->side);
 	}
 	if (settings->change & MEA_SET_SPIN_NS)
-		ep->spin_ns = min_t(u32, settings->spin_ns, MEA_MAX_SPIN_NS);
-
-	settings->flags = ep->settings;
-	settings->spin_ns = ep->spin_ns;
+		WRITE_ONCE(ep->spin_ns, settings->spin_ns);
 	mea_unlock(ch);
-	return 0;
 }

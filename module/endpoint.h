@@ -8,7 +8,8 @@
 struct mea_endpoint *mea_endpoint_create(struct mea_channel *ch,
 					 const struct mea_join *join);
 void mea_endpoint_destroy(struct mea_endpoint *ep);
-int mea_endpoint_configure(struct mea_endpoint *ep, struct mea_settings *settings);
+int mea_endpoint_complete_settings(struct mea_endpoint *ep, struct mea_settings *settings);
+void mea_endpoint_configure(struct mea_endpoint *ep, const struct mea_settings *settings);
 
 /* With the lock. Clears the endpoint's EPOLLPRI. */
 static inline void mea_endpoint_see_peers(struct mea_endpoint *ep)

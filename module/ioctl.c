@@ -141,25 +141,17 @@ static noinline_for_stack int mea_ioctl_stat(struct mea_endpoint *ep,
 
 static int mea_ioctl_settings(struct mea_endpoint *ep, void __user *arg, size_t size)
 {
-	struct mea_settings settings, before = {};
+	struct mea_settings settings;
 	int err;
 
 	if (ep->role == MEA_ROLE_HANDLE)
 		return -EBADF;
-	err = mea_args_in(&settings, sizeof(settings), arg, size);
-	if (err)
-		return err;
-	err = mea_endpoint_configure(ep, &before) ?: mea_endpoint_configure(ep, &settings);
-	if (err)
-		return err;
-
-	err = mea_args_out(arg, size, &settings, sizeof(settings));
-	if (err) {
-		/* A call that fails has changed nothing. */
-		before.change = settings.change;
-		before.flags &= settings.change;
-		mea_endpoint_configure(ep, &before);
-	}
+	/* The answer goes first, so that a call which fails has changed nothing. */
+	err = mea_args_in(&settings, sizeof(settings), arg, size) ?:
+	      mea_endpoint_complete_settings(ep, &settings) ?:
+	      mea_args_out(arg, size, &settings, sizeof(settings));
+	if (!err)
+		mea_endpoint_configure(ep, &settings);
 	return err;
 }
 
