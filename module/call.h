@@ -25,6 +25,7 @@
 #define MEA_CALL_STOP_AT_LAG	BIT(7)	/* lag is an error of its own */
 #define MEA_CALL_LATER		BIT(8)	/* not a batch's first, so errors go unseen */
 #define MEA_CALL_OWES_FDS	BIT(9)	/* it must evict &mea_call_ext.fds_owed */
+#define MEA_CALL_RING_WAIT	BIT(10)	/* it moves nothing, and has no buffer */
 
 #define MEA_CALL_FORCED		(MEA_CALL_DROP_OLDEST | MEA_CALL_DROP_NEWEST)
 

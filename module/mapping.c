@@ -231,7 +231,11 @@ static int mea_ioctl_wait(struct file *file, void __user *arg, size_t size)
 {
 	struct mea_endpoint *ep = file->private_data;
 	struct mea_call_ext ext = {};
-	struct mea_call call = { .ep = ep, .ext = &ext, .flags = mea_file_call_flags(file) };
+	struct mea_call call = {
+		.ep = ep,
+		.flags = mea_file_call_flags(file) | MEA_CALL_RING_WAIT,
+		.ext = &ext,
+	};
 	struct mea_ring_wait_args args;
 	int ret;
 

@@ -276,10 +276,10 @@ static bool mea_disruptor_more_to_come(struct mea_endpoint *ep)
 	       mea_ring_position(ring, place) < ring->final;
 }
 
-/* MEA_IOC_RING_WAIT is the call without a buffer. Its caller need not be mapped. */
+/* The caller of MEA_IOC_RING_WAIT need not be mapped. */
 static void mea_disruptor_sleeping(struct mea_call *call, bool asleep)
 {
-	if (!call->iter && call->ep->role == MEA_ROLE_SENDER)
+	if ((call->flags & MEA_CALL_RING_WAIT) && call->ep->role == MEA_ROLE_SENDER)
 		mea_disruptor(call->ep->ch)->room_waiters += asleep ? 1 : -1;
 }
 
