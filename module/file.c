@@ -31,15 +31,33 @@ static unsigned int mea_iocb_flags(const struct kiocb *iocb)
 					      mea_file_call_flags(iocb->ki_filp);
 }
 
-static ssize_t mea_file_read(struct kiocb *iocb, struct iov_iter *to)
+static __always_inline ssize_t __mea_file_read(struct file *file, struct iov_iter *to,
+					       unsigned int flags)
 {
-	struct mea_endpoint *ep = iocb->ki_filp->private_data;
+	struct mea_endpoint *ep = file->private_data;
 
 	if (unlikely(ep->role != MEA_ROLE_RECEIVER))
 		return -EBADF;
 	if (unlikely(!iov_iter_count(to)))
 		return 0;
-	return mea_read(ep, to, mea_iocb_flags(iocb));
+	return mea_read(ep, to, flags);
+}
+
+static ssize_t mea_file_read(struct file *file, char __user *buffer, size_t len, loff_t *pos)
+{
+	struct iov_iter to;
+
+	iov_iter_ubuf(&to, ITER_DEST, buffer, len);
+	return __mea_file_read(file, &to, mea_file_call_flags(file));
+}
+
+static ssize_t mea_file_read_iter(struct kiocb *iocb, struct iov_iter *to)
+{
+	ssize_t ret = __mea_file_read(iocb->ki_filp, to, mea_iocb_flags(iocb));
+
+	if (ret > 0)
+		iov_iter_advance(to, ret);
+	return ret;
 }
 
 static noinline ssize_t mea_file_write_stream(struct mea_endpoint *ep,
@@ -56,17 +74,36 @@ static noinline ssize_t mea_file_write_stream(struct mea_endpoint *ep,
 	return ret;
 }
 
-static ssize_t mea_file_write(struct kiocb *iocb, struct iov_iter *from)
+static __always_inline ssize_t __mea_file_write(struct file *file, struct iov_iter *from,
+						unsigned int flags)
 {
-	struct mea_endpoint *ep = iocb->ki_filp->private_data;
+	struct mea_endpoint *ep = file->private_data;
 
 	if (unlikely(ep->role != MEA_ROLE_SENDER))
 		return -EBADF;
 	if (unlikely(!iov_iter_count(from)))
 		return 0;
 	if (READ_ONCE(ep->settings) & MEA_SET_STREAM)
-		return mea_file_write_stream(ep, from, mea_iocb_flags(iocb));
-	return mea_write(ep, from, mea_iocb_flags(iocb));
+		return mea_file_write_stream(ep, from, flags);
+	return mea_write(ep, from, flags);
+}
+
+static ssize_t mea_file_write(struct file *file, const char __user *buffer, size_t len,
+			      loff_t *pos)
+{
+	struct iov_iter from;
+
+	iov_iter_ubuf(&from, ITER_SOURCE, (void __user *)buffer, len);
+	return __mea_file_write(file, &from, mea_file_call_flags(file));
+}
+
+static ssize_t mea_file_write_iter(struct kiocb *iocb, struct iov_iter *from)
+{
+	ssize_t ret = __mea_file_write(iocb->ki_filp, from, mea_iocb_flags(iocb));
+
+	if (ret > 0)
+		iov_iter_advance(from, ret);
+	return ret;
 }
 
 static __poll_t mea_file_poll(struct file *file, poll_table *table)
@@ -86,11 +123,16 @@ static int mea_file_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* No read or write: with those, readv and writev would split a message. */
+/*
+ * readv, writev and io_uring prefer the _iter methods, and so keep a message
+ * whole. The other two only spare plain calls the cost of a kiocb.
+ */
 static const struct file_operations mea_file_ops = {
 	.owner = THIS_MODULE,
-	.read_iter = mea_file_read,
-	.write_iter = mea_file_write,
+	.read = mea_file_read,
+	.write = mea_file_write,
+	.read_iter = mea_file_read_iter,
+	.write_iter = mea_file_write_iter,
 	.poll = mea_file_poll,
 	.unlocked_ioctl = mea_endpoint_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,

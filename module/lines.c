@@ -209,7 +209,6 @@ ssize_t mea_lines_write(struct mea_endpoint *ep, struct iov_iter *from,
 
 	if (err && !lines.sent)
 		return err;
-	iov_iter_advance(from, err ? lines.sent : lines.seen);
 	return err ? lines.sent : lines.seen;
 }
 

@@ -104,10 +104,7 @@ ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int f
 	mea_lock(ch);
 	err = __mea_send(&call);
 	mea_unlock(ch);
-	if (unlikely(err))
-		return err;
-	iov_iter_advance(from, call.len);
-	return call.len;
+	return err ?: (ssize_t)call.len;
 }
 
 ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags)
@@ -123,8 +120,6 @@ ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flag
 	mea_lock(ch);
 	ret = __mea_recv(&call);
 	mea_unlock(ch);
-	if (likely(ret > 0))
-		iov_iter_advance(to, ret);
 	return ret;
 }
 

@@ -13,6 +13,7 @@ int mea_recv(struct mea_call *call);
 int mea_send_run(struct mea_call *call, struct mea_msg *msgs, int count);
 int mea_recv_run(struct mea_call *call, const struct mea_msg *msgs, int count);
 
+/* Without the lock. They do not advance the iterator. */
 ssize_t mea_write(struct mea_endpoint *ep, struct iov_iter *from, unsigned int flags);
 ssize_t mea_read(struct mea_endpoint *ep, struct iov_iter *to, unsigned int flags);
 int mea_next_size(struct mea_endpoint *ep);
