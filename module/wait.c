@@ -121,7 +121,8 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		ep->side->woken--;
 	else
 		list_del(&waiter->link);
-	return err;
+	/* Its wake-up may be on the way still, so it looks once more. */
+	return err == -ETIMEDOUT && ep->side->owed ? 0 : err;
 }
 
 /* A multicast's receivers are all woken together, and owe each other nothing. */

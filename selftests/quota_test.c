@@ -171,6 +171,27 @@ TEST(readers_cannot_use_up_the_creators_quota_with_rests)
 	ASSERT_EQ(1, read(rx, &byte, 1));
 }
 
+TEST(the_copy_that_a_forced_send_makes_counts_with_those_rests)
+{
+	struct pair p = CHANNEL(MPMC, 1, .max_size = MIB);
+	struct mea_msg msg = { .data = (uintptr_t)calloc(1, MIB), .size = MIB };
+	int rx = -1, last;
+	char byte;
+
+	do {
+		last = rx;
+		rx = must(clone_of(p.rx));
+		set(rx, MEA_SET_STREAM, true);
+		ASSERT_EQ(1, send_batch(p.tx, &msg, 1, 0));
+	} while (read(rx, &byte, 1) == 1);
+	ASSERT_EQ(ENOBUFS, errno);
+
+	ASSERT_EQ(-ENOBUFS, send_batch(p.tx, &msg, 1, MEA_SEND_DROP_NEWEST));
+	ASSERT_EQ(0, stat_of(p.tx).dropped);
+	close(last);
+	ASSERT_EQ(1, send_batch(p.tx, &msg, 1, MEA_SEND_DROP_NEWEST));
+}
+
 TEST(overflow_evicts_to_stay_within_the_quota)
 {
 	struct pair p;

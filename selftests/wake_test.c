@@ -211,22 +211,28 @@ TEST(eof_and_multicast_wake_every_exclusive_epoll_waiter)
 	}
 }
 
+/* Each of @senders waits to send its number, from 1, behind a 0 that fills the queue. */
+static void make_room_one_by_one(struct __test_metadata *_metadata, int rx, const pid_t *senders)
+{
+	pid_t last = senders[CROWD - 1];
+	long sleeps = sleeps_of(last);
+
+	for (int i = 0; i < CROWD; i++) {
+		ASSERT_EQ(sleeps, sleeps_of(await_sleep(last)));
+		ASSERT_EQ(i, get(rx));
+		ASSERT_EQ(0, join(senders[i]));
+	}
+}
+
 TEST(room_for_one_wakes_only_the_longest_waiting_sender)
 {
 	struct pair p = CHANNEL(MPMC, 1);
-	pid_t pids[CROWD], last;
-	long sleeps;
+	pid_t pids[CROWD];
 
 	ASSERT_EQ(0, put(p.tx, 0));
 	for (int i = 0; i < CROWD; i++)
 		pids[i] = await_sleep(BLOCK(p.tx, put(p.tx, i + 1)));
-	last = pids[CROWD - 1];
-	sleeps = sleeps_of(last);
-	for (int i = 0; i < CROWD; i++) {
-		ASSERT_EQ(sleeps, sleeps_of(await_sleep(last)));
-		ASSERT_EQ(i, get(p.rx));
-		ASSERT_EQ(0, join(pids[i]));
-	}
+	make_room_one_by_one(_metadata, p.rx, pids);
 }
 
 static int put_when_woken(int tx, int n)
@@ -239,8 +245,7 @@ static int put_when_woken(int tx, int n)
 TEST(room_for_one_wakes_one_exclusive_epoll_waiter)
 {
 	struct pair p = CHANNEL(MPMC, 1);
-	pid_t pids[CROWD], last;
-	long sleeps;
+	pid_t pids[CROWD];
 
 	ASSERT_EQ(0, put(p.tx, 0));
 	for (int i = 0; i < CROWD; i++) {
@@ -248,13 +253,7 @@ TEST(room_for_one_wakes_one_exclusive_epoll_waiter)
 
 		pids[i] = SLEEP(tx, put_when_woken(tx, i + 1));
 	}
-	last = pids[CROWD - 1];
-	sleeps = sleeps_of(last);
-	for (int i = 0; i < CROWD; i++) {
-		ASSERT_EQ(sleeps, sleeps_of(await_sleep(last)));
-		ASSERT_EQ(i, get(p.rx));
-		ASSERT_EQ(0, join(pids[i]));
-	}
+	make_room_one_by_one(_metadata, p.rx, pids);
 }
 
 TEST(room_for_several_wakes_as_many_senders)
@@ -316,24 +315,84 @@ TEST(epollpri_needs_watch_peers_and_ignores_the_own_side)
 	ASSERT_EQ(0, ready(p.rx));
 }
 
+/* Blocks a receiver that cannot run until this process sleeps, and moves to another CPU. */
+static pid_t block_to_starve(int rx)
+{
+	pid_t pid;
+
+	run_on_cpu(0);
+	pid = await_sleep(BLOCK(rx, get(rx)));
+	run_on_cpu(1);
+	return pid;
+}
+
+/* This never sleeps, so the first runs only once the kernel throttles it. */
+static void starve_the_first(void)
+{
+	run_on_cpu(0);
+	outrank_children();
+}
+
 TEST(a_woken_receiver_that_cannot_run_does_not_hold_up_the_next)
 {
 	struct pair p = CHANNEL(MPMC, 8);
-	pid_t starved, next;
+	pid_t starved = block_to_starve(p.rx), next = await_sleep(BLOCK(p.rx, get(p.rx)));
 
-	run_on_cpu(0);
-	starved = await_sleep(BLOCK(p.rx, get(p.rx)));
-	run_on_cpu(1);
-	next = await_sleep(BLOCK(p.rx, get(p.rx)));
-	run_on_cpu(0);
-	outrank_children();
-
-	/* This never sleeps, so the first runs only once the kernel throttles it. */
+	starve_the_first();
 	ASSERT_EQ(0, put_range(p.tx, 1, 2));
 	while (!stat_of(p.tx).received)
 		;
 	ASSERT_EQ(1, join(next));
 	ASSERT_EQ(2, join(starved));
+}
+
+/* A round counts only if both messages were sent before the deadline. */
+TEST(nor_does_it_make_the_next_time_out)
+{
+	for (__u64 margin = MSEC / 4;; margin *= 2) {
+		struct pair p = CHANNEL(MPMC, 8);
+		pid_t starved = block_to_starve(p.rx), next;
+		__u64 deadline = now_ns() + 400 * margin;
+		bool in_time;
+		int got;
+
+		next = SPAWN(p.rx, RECV(p.rx, .deadline_ns = deadline).n);
+		await(waiters(p.rx) == 2 || now_ns() > deadline);
+		starve_the_first();
+		while (now_ns() < deadline - margin)
+			;
+		ASSERT_EQ(0, put_range(p.tx, 1, 2));
+		in_time = now_ns() < deadline;
+		while (waiters(p.rx) == 2)
+			;
+		got = join(next);
+		ASSERT_LT(0, join(starved));
+		if (in_time) {
+			ASSERT_LT(0, got);
+			break;
+		}
+	}
+}
+
+static int get_urgently(int rx)
+{
+	must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }));
+	return get(rx);
+}
+
+TEST(a_receiver_of_a_higher_priority_is_woken_at_once)
+{
+	struct pair p = CHANNEL(MPMC, 8);
+	pid_t humble, urgent;
+
+	share_one_cpu();
+	humble = await_sleep(BLOCK(p.rx, get(p.rx)));
+	urgent = await_sleep(BLOCK(p.rx, get_urgently(p.rx)));
+	outrank_children();
+	ASSERT_EQ(0, put_range(p.tx, 1, 2));
+	ASSERT_EQ(1, stat_of(p.tx).received);
+	ASSERT_EQ(1, join(urgent));
+	ASSERT_EQ(2, join(humble));
 }
 
 TEST_MAIN
