@@ -136,6 +136,29 @@ TEST_F(ring, refuses_bad_batches_and_lengths)
 	ASSERT_EQ(-EINVAL, mea_ring_release(rx, 3));
 }
 
+/* Three at a time start at every slot in turn, so some claims wrap. */
+TEST_F(ring, fills_a_claim_from_an_array)
+{
+	struct mea_ring_sender *tx = TX;
+	char array[3 * ROW_MAX_SIZE], got[ROW_MAX_SIZE];
+	struct mea_ring_batch claim;
+
+	for (int round = 0; round < 2 * ROOM; round++) {
+		int len = round < ROOM ? ROW_MAX_SIZE : 5;
+
+		for (int i = 0; i < sizeof(array); i++)
+			array[i] = round + i;
+		ASSERT_EQ(0, mea_ring_claim(tx, 3, MEA_NO_WAIT, &claim));
+		ASSERT_EQ(-EMSGSIZE, mea_ring_fill(tx, &claim, array, ROW_MAX_SIZE + 1));
+		ASSERT_EQ(0, mea_ring_fill(tx, &claim, array, len));
+		ASSERT_EQ(0, mea_ring_publish(tx, &claim, len));
+		for (int i = 0; i < 3; i++) {
+			ASSERT_EQ(len, read(self->rx, got, sizeof(got)));
+			ASSERT_EQ(0, memcmp(got, array + i * len, len));
+		}
+	}
+}
+
 TEST_F(ring, an_end_without_atomics_has_one_user)
 {
 	bool single = variant->kind == MEA_KIND_DISRUPTOR_SINGLE;

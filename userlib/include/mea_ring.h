@@ -83,6 +83,11 @@ mea_ring_claim(struct mea_ring_sender *tx, uint32_t count, uint64_t deadline,
 MEA_RING_LINKAGE inline void *
 mea_ring_slot(const struct mea_ring_sender *tx, uint64_t seq);
 
+/* Copies an array of messages, @len bytes each, into a claim. 0 or -EMSGSIZE. */
+MEA_RING_LINKAGE inline int
+mea_ring_fill(struct mea_ring_sender *tx, const struct mea_ring_batch *claim,
+	      const void *messages, uint32_t len);
+
 /*
  * Publish all of a claim at once, as messages of @len bytes or of @lens[i].
  * They return 0; after -EMSGSIZE the claim stands.
@@ -107,7 +112,7 @@ int mea_ring_abandon(struct mea_ring_sender *tx, const struct mea_ring_batch *cl
 MEA_RING_LINKAGE inline int
 mea_ring_wait(struct mea_ring_receiver *rx, uint32_t max, uint64_t deadline, uint64_t *seq);
 
-/* One of those messages. *@len is never above max_size. */
+/* One of those messages, until it is released. *@len is never above max_size. */
 MEA_RING_LINKAGE inline const void *
 mea_ring_message(const struct mea_ring_receiver *rx, uint64_t seq, uint32_t *len);
 

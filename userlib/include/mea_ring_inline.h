@@ -14,6 +14,7 @@
 #endif
 
 #include <errno.h>
+#include <string.h>
 
 #define MEA_RARELY(condition)	__builtin_expect(!!(condition), 0)
 #define MEA_RING_AHEAD		16	/* slots; see mea_ring_prefetch() */
@@ -167,6 +168,25 @@ static inline bool mea_ring_fits(const struct mea_ring_end *end, uint32_t len)
 	return len >= end->min_size && len <= end->max_size;
 }
 
+MEA_RING_LINKAGE inline int
+mea_ring_fill(struct mea_ring_sender *tx, const struct mea_ring_batch *claim,
+	      const void *messages, uint32_t len)
+{
+	const struct mea_ring_end *end = &tx->end;
+	uint64_t to_wrap = end->mask + 1 - (claim->seq & end->mask);
+	const char *from = (const char *)messages;
+
+	if (MEA_RARELY(!mea_ring_fits(end, len)))
+		return -EMSGSIZE;
+	if (len == end->stride && claim->count <= to_wrap) {
+		memcpy(mea_ring_slot(tx, claim->seq), from, (size_t)claim->count * len);
+		return 0;
+	}
+	for (uint32_t i = 0; i < claim->count; i++, from += len)
+		memcpy(mea_ring_slot(tx, claim->seq + i), from, len);
+	return 0;
+}
+
 /* Last to first: the first slot shows all at once, and until then names the owner. */
 static inline void mea_ring_finish(const struct mea_ring_end *end,
 				   const struct mea_ring_batch *claim,
@@ -212,16 +232,17 @@ static inline uint32_t mea_ring_scan(struct mea_ring_receiver *rx, uint32_t max,
 {
 	const struct mea_ring_end *end = &rx->end;
 	uint64_t next = end->next, slot = next & end->mask, most = end->mask + 1 - slot;
-	uint64_t shortest = mea_ring_lap(end, next) + 1, max_size = end->max_size, count = 0;
-	const uint64_t *words = &end->words[slot];
+	uint64_t shortest = mea_ring_lap(end, next) + 1, max_size = end->max_size, count;
+	const uint64_t *first = &end->words[slot], *word;
 
 	most = most < max ? most : max;
 	most = most < end->limit - next ? most : end->limit - next;
 	/* A: as in mea_ring_word(). Only this lap and a valid length leave so little. */
 #pragma GCC unroll 4
-	for (; count < most; count++)
-		if (__atomic_load_n(&words[count], __ATOMIC_ACQUIRE) - shortest >= max_size)
+	for (word = first; word != first + most; word++)
+		if (__atomic_load_n(word, __ATOMIC_ACQUIRE) - shortest >= max_size)
 			break;
+	count = (uint64_t)(word - first);
 	rx->ready = next + count;
 	*seq = next;
 	return (uint32_t)count;
@@ -243,7 +264,8 @@ MEA_RING_LINKAGE inline const void *
 mea_ring_message(const struct mea_ring_receiver *rx, uint64_t seq, uint32_t *len)
 {
 	const struct mea_ring_end *end = &rx->end;
-	uint64_t slot = seq & end->mask;
+	/* A batch never wraps. Unlike a mask, this lets a loop step from slot to slot. */
+	uint64_t slot = seq - (end->next & ~end->mask);
 	/* Read once. An atomic load would make GCC fetch all of @end again for each message. */
 	uint32_t length = (uint32_t)*(const volatile uint64_t *)&end->words[slot];
 

@@ -7,9 +7,6 @@
 
 #include "transport.h"
 
-/* A program knows its messages' size, and its compiler copies them inline. */
-#define USUAL_SIZE	64
-
 struct ends {
 	struct mea_ring_sender *tx;
 	struct mea_ring_receiver *rx;
@@ -54,13 +51,6 @@ static void ring_open(struct link *link, enum side side, size_t index)
 						&ends->rx));
 }
 
-static inline void copy_in(const struct mea_ring_sender *tx, struct mea_ring_batch claim,
-			   const struct iovec *messages, size_t size)
-{
-	for (size_t i = 0; i < claim.count; i++)
-		memcpy(mea_ring_slot(tx, claim.seq + i), messages[i].iov_base, size);
-}
-
 static size_t ring_send(struct link *link, const struct iovec *messages, size_t count)
 {
 	struct mea_ring_sender *tx = ((struct ends *)link->state)->tx;
@@ -68,10 +58,7 @@ static size_t ring_send(struct link *link, const struct iovec *messages, size_t 
 	struct mea_ring_batch claim;
 
 	MEA_CHECK(mea_ring_claim(tx, count, MEA_FOREVER, &claim));
-	if (size == USUAL_SIZE)
-		copy_in(tx, claim, messages, USUAL_SIZE);
-	else
-		copy_in(tx, claim, messages, size);
+	MEA_CHECK(mea_ring_fill(tx, &claim, messages->iov_base, size));
 	MEA_CHECK(mea_ring_publish(tx, &claim, size));
 	return count;
 }

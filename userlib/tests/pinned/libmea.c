@@ -163,6 +163,8 @@ EXPORTED(0.1, mea_ring_unmap_receiver, void, struct mea_ring_receiver *);
 EXPORTED(0.1, mea_ring_claim, int, struct mea_ring_sender *, uint32_t, uint64_t,
 	 struct mea_ring_batch *);
 EXPORTED(0.1, mea_ring_slot, void *, const struct mea_ring_sender *, uint64_t);
+EXPORTED(0.1, mea_ring_fill, int, struct mea_ring_sender *, const struct mea_ring_batch *,
+	 const void *, uint32_t);
 EXPORTED(0.1, mea_ring_publish, int, struct mea_ring_sender *, const struct mea_ring_batch *,
 	 uint32_t);
 EXPORTED(0.1, mea_ring_publish_each, int, struct mea_ring_sender *, const struct mea_ring_batch *,
