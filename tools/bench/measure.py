@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from plan import BYTES, CLOCK, INSTRUCTIONS, Contender, Workload
+from plan import BYTES, INSTRUCTIONS, Contender, Workload
 from results import Results, Sample
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -95,12 +95,10 @@ def measure(workloads: Sequence[Workload], contenders: Sequence[str],
     # Memory needs no machine of its own.
     memory = list(schedule(workloads, contenders, BYTES, 1))
     for mode in modes:
-        runs = [*schedule(workloads, contenders, mode,
-                          rounds if mode == CLOCK else 1), *memory]
+        runs = [*schedule(workloads, contenders, mode, rounds), *memory]
         memory = []
         if runs:
             _execute(results, mode, runs, native, scale)
-            if mode == CLOCK:
-                results.machines[mode] += f"; {rounds} round(s)"
+            results.machines[mode] += f"; {rounds} round(s)"
             results.save(saved)
     return results

@@ -22,12 +22,14 @@ static void send_range(struct stream *stream, uint64_t id, uint64_t count)
 	size_t size = stream->shape->batch;
 
 	for (; count; count -= size) {
+		struct iovec message = *batch;
+
 		if (count <= size) {
 			size = count;
 			++*stream->finishing;
 		}
-		for (size_t i = 0; i < size; i++)
-			message_stamp(&batch[i], id++);
+		for (uint64_t end = id + size; id != end; message.iov_base += message.iov_len)
+			message_stamp(&message, id++);
 		for (size_t i = 0; i < stream->nr_links; i++)
 			link_send(stream->links[i], batch, size);
 	}
