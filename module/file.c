@@ -125,7 +125,8 @@ static int mea_file_release(struct inode *inode, struct file *file)
 
 /*
  * readv, writev and io_uring prefer the _iter methods, and so keep a message
- * whole. The other two only spare plain calls the cost of a kiocb.
+ * whole. The other two spare plain calls the cost of a kiocb. Having both makes
+ * kernel_read() and kernel_write() refuse the file.
  */
 static const struct file_operations mea_file_ops = {
 	.owner = THIS_MODULE,
