@@ -22,6 +22,7 @@
  * @sleepers: blocked calls that have not been woken, longest waiting first
  * @waiting: blocked calls, also those woken that have yet to run
  * @woken: how many of them are woken
+ * @realtime: how many of them are of real-time tasks
  * @relay: the last call that mea_wake_next() woke, until it runs
  * @owed: a wake-up was left for a woken call to pass on
  * @owed_until: when the backstop makes it instead, in jiffies
@@ -40,6 +41,7 @@ struct mea_side {
 	struct list_head sleepers;
 	unsigned int waiting;
 	unsigned int woken;
+	unsigned int realtime;
 	struct mea_waiter *relay;
 	bool owed;
 	unsigned long owed_until;

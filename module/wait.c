@@ -89,18 +89,20 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 	struct mea_endpoint *ep = call->ep;
 	struct mea_channel *ch = ep->ch;
 	bool wants_chunks = ep->role == MEA_ROLE_SENDER && ch->pool.fifo;
+	bool realtime = READ_ONCE(current->prio) < MAX_RT_PRIO;
 	u32 spin_ns = ep->spin_ns;
 	int err;
 
 	mea_waiter_enqueue(ep->side, waiter);
 	call->waiter = waiter;
-	/* There is nothing that anyone could have been woken for. */
-	ep->side->owed = false;
+	ep->side->realtime += realtime;
 	ep->side->waiting++;
 	ep->waiting++;
 	ch->pool.in_demand |= wants_chunks;
 	if (ch->ops->sleeping)
 		ch->ops->sleeping(call, true);
+	/* There is nothing that anyone could have been woken for. */
+	ep->side->owed = false;
 	mea_unlock(ch);
 
 	if (spin_ns)
@@ -112,6 +114,7 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		ch->ops->sleeping(call, false);
 	ep->waiting--;
 	ep->side->waiting--;
+	ep->side->realtime -= realtime;
 	if (wants_chunks)
 		mea_backstop_keep_room(ch);
 	call->waiter = NULL;
@@ -121,8 +124,10 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		ep->side->woken--;
 	else
 		list_del(&waiter->link);
-	/* Its wake-up may be on the way still, so it looks once more. */
-	return err == -ETIMEDOUT && ep->side->owed ? 0 : err;
+	/* A wake-up that is late, or still on its way, is worth one more attempt. */
+	if (err == -ETIMEDOUT && (waiter->woken || ep->side->owed))
+		return 0;
+	return err;
 }
 
 /* A multicast's receivers are all woken together, and owe each other nothing. */

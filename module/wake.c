@@ -58,29 +58,28 @@ void mea_wake_endpoint(struct mea_endpoint *ep)
 }
 
 /*
- * While the call that was woken last has yet to run, waking @next as well would
- * have it find nothing, or take turns with us a message at a time. So the first
- * wakes it if there is still cause, as a pipe's reader does. A task must not
- * wait like that for one of a lower priority.
+ * While the call that was woken last has yet to run, another would find nothing,
+ * or take turns with us a message at a time. So the first wakes the next if
+ * there is still cause, as a pipe's reader does. A real-time task must not
+ * depend on others like that.
  */
-static bool mea_wake_can_relay(const struct mea_side *side, const struct mea_waiter *next)
+static bool mea_wake_can_relay(const struct mea_side *side)
 {
-	return side->relay && READ_ONCE(side->relay->task->prio) <= READ_ONCE(next->task->prio);
+	return side->relay && !side->realtime;
 }
 
 /* Wakes the longest-blocked call, or else one exclusive poller. */
 void mea_wake_next(struct mea_channel *ch, struct mea_side *side)
 {
-	struct mea_waiter *next = list_first_entry_or_null(&side->sleepers, typeof(*next), link);
 	bool exclusive = waitqueue_active(&side->exclusive); /* see the top */
 
-	if (next) {
-		if (!exclusive && mea_wake_can_relay(side, next)) {
+	if (!list_empty(&side->sleepers)) {
+		if (!exclusive && mea_wake_can_relay(side)) {
 			mea_backstop_owe(ch, side, MEA_BACKSTOP_TICK);
 			return;
 		}
-		side->relay = next;
-		mea_wake_waiter(ch, next);
+		side->relay = list_first_entry(&side->sleepers, struct mea_waiter, link);
+		mea_wake_waiter(ch, side->relay);
 	} else if (exclusive && side->due_exclusive != MEA_WAKE_EVERYONE) {
 		side->due_exclusive++;
 		ch->wakeups_due = true;

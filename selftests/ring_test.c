@@ -259,6 +259,24 @@ TEST_F(ring, a_wait_for_much_room_does_not_hold_up_a_writer)
 	ASSERT_EQ(0, join(writer));
 }
 
+TEST_F(ring, nor_does_it_cancel_a_wake_up_that_is_owed)
+{
+	struct mea_ring_wait_args all = { .count = ROOM, .deadline_ns = 1 };
+	pid_t starved, next, rival;
+
+	ASSERT_EQ(ROOM, fill(self->tx, -EAGAIN));
+	run_on_cpu(1);
+	starved = await_sleep(BLOCK(self->tx, put(self->tx, ROOM + 1)));
+	next = await_sleep(BLOCK(self->tx, put(self->tx, ROOM)));
+	rival = starve(starved);
+
+	ASSERT_EQ(0, get_range(self->rx, 0, 1));
+	ASSERT_EQ(-ETIMEDOUT, call(self->tx, MEA_IOC_RING_WAIT, &all));
+	ASSERT_EQ(0, join(next));
+	slay(rival);
+	ASSERT_EQ(0, get_range(self->rx, 2, ROOM + 1));
+}
+
 TEST_F(ring, one_release_wakes_every_exclusive_writer)
 {
 	struct mea_ring_receiver *rx = RX;

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who is woken, in which order, and what happens to a wake-up that goes unused. */
-#include <sched.h>
-
 #include "support/test.h"
 
 #define CROWD	3
@@ -315,84 +313,65 @@ TEST(epollpri_needs_watch_peers_and_ignores_the_own_side)
 	ASSERT_EQ(0, ready(p.rx));
 }
 
-/* Blocks a receiver that cannot run until this process sleeps, and moves to another CPU. */
-static pid_t block_to_starve(int rx)
-{
-	pid_t pid;
-
-	run_on_cpu(0);
-	pid = await_sleep(BLOCK(rx, get(rx)));
-	run_on_cpu(1);
-	return pid;
-}
-
-/* This never sleeps, so the first runs only once the kernel throttles it. */
-static void starve_the_first(void)
-{
-	run_on_cpu(0);
-	outrank_children();
-}
-
 TEST(a_woken_receiver_that_cannot_run_does_not_hold_up_the_next)
 {
 	struct pair p = CHANNEL(MPMC, 8);
-	pid_t starved = block_to_starve(p.rx), next = await_sleep(BLOCK(p.rx, get(p.rx)));
+	pid_t starved, next, rival;
 
-	starve_the_first();
+	run_on_cpu(1);
+	starved = await_sleep(BLOCK(p.rx, get(p.rx)));
+	next = await_sleep(BLOCK(p.rx, get(p.rx)));
+	rival = starve(starved);
+
 	ASSERT_EQ(0, put_range(p.tx, 1, 2));
-	while (!stat_of(p.tx).received)
-		;
 	ASSERT_EQ(1, join(next));
+	slay(rival);
 	ASSERT_EQ(2, join(starved));
 }
 
 /* A round counts only if both messages were sent before the deadline. */
 TEST(nor_does_it_make_the_next_time_out)
 {
-	for (__u64 margin = MSEC / 4;; margin *= 2) {
+	bool in_time = false;
+
+	run_on_cpu(1);
+	for (__u64 margin = MSEC / 2; !in_time; margin *= 2) {
 		struct pair p = CHANNEL(MPMC, 8);
-		pid_t starved = block_to_starve(p.rx), next;
-		__u64 deadline = now_ns() + 400 * margin;
-		bool in_time;
+		pid_t starved = await_sleep(BLOCK(p.rx, get(p.rx))), rival = starve(starved), next;
+		__u64 deadline = now_ns() + 200 * MSEC + margin;
 		int got;
 
 		next = SPAWN(p.rx, RECV(p.rx, .deadline_ns = deadline).n);
 		await(waiters(p.rx) == 2 || now_ns() > deadline);
-		starve_the_first();
 		while (now_ns() < deadline - margin)
 			;
 		ASSERT_EQ(0, put_range(p.tx, 1, 2));
 		in_time = now_ns() < deadline;
-		while (waiters(p.rx) == 2)
-			;
 		got = join(next);
-		ASSERT_LT(0, join(starved));
-		if (in_time) {
-			ASSERT_LT(0, got);
-			break;
-		}
+		ASSERT_TRUE(got == 1 || !in_time);
+		slay(rival);
+		ASSERT_EQ(got == 1 ? 2 : 1, join(starved));
 	}
 }
 
-static int get_urgently(int rx)
-{
-	must(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }));
-	return get(rx);
-}
-
-TEST(a_receiver_of_a_higher_priority_is_woken_at_once)
+TEST(a_real_time_receiver_is_woken_at_once)
 {
 	struct pair p = CHANNEL(MPMC, 8);
-	pid_t humble, urgent;
+	pid_t pids[CROWD], urgent;
+	int sum = 0;
 
 	share_one_cpu();
-	humble = await_sleep(BLOCK(p.rx, get(p.rx)));
-	urgent = await_sleep(BLOCK(p.rx, get_urgently(p.rx)));
+	for (int i = 0; i < CROWD - 1; i++)
+		pids[i] = await_sleep(BLOCK(p.rx, get(p.rx)));
+	urgent = await_sleep(BLOCK(p.rx, (make_real_time(0, 1), get(p.rx))));
+	pids[CROWD - 1] = urgent;
 	outrank_children();
-	ASSERT_EQ(0, put_range(p.tx, 1, 2));
-	ASSERT_EQ(1, stat_of(p.tx).received);
-	ASSERT_EQ(1, join(urgent));
-	ASSERT_EQ(2, join(humble));
+
+	ASSERT_EQ(0, put_range(p.tx, 1, CROWD));
+	ASSERT_FALSE(is_asleep(urgent));
+	for (int i = 0; i < CROWD; i++)
+		sum += join(pids[i]);
+	ASSERT_EQ(CROWD * (CROWD + 1) / 2, sum);
 }
 
 TEST_MAIN

@@ -279,8 +279,14 @@ static bool mea_disruptor_more_to_come(struct mea_endpoint *ep)
 /* The caller of MEA_IOC_RING_WAIT need not be mapped. */
 static void mea_disruptor_sleeping(struct mea_call *call, bool asleep)
 {
-	if ((call->flags & MEA_CALL_RING_WAIT) && call->ep->role == MEA_ROLE_SENDER)
-		mea_disruptor(call->ep->ch)->room_waiters += asleep ? 1 : -1;
+	struct mea_channel *ch = call->ep->ch;
+
+	if (!(call->flags & MEA_CALL_RING_WAIT) || call->ep->role != MEA_ROLE_SENDER)
+		return;
+	mea_disruptor(ch)->room_waiters += asleep ? 1 : -1;
+	/* Its sleep cancels the debt, yet there may be room for those who want less. */
+	if (asleep && ch->senders.owed)
+		mea_wake_all(ch, &ch->senders);
 }
 
 static bool mea_disruptor_undelivered(struct mea_channel *ch)

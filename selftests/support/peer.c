@@ -35,9 +35,14 @@ void exit_with(long result)
 	_exit(result & 0xff);
 }
 
+bool is_asleep(pid_t pid)
+{
+	return strstr(read_text("/proc/%d/stat", pid), ") S ");
+}
+
 pid_t await_sleep(pid_t pid)
 {
-	await(strstr(read_text("/proc/%d/stat", pid), ") S "));
+	await(is_asleep(pid));
 	return pid;
 }
 
@@ -114,13 +119,18 @@ void interrupt(pid_t pid)
 	await(__atomic_load_n(signals_caught, __ATOMIC_RELAXED) > before);
 }
 
-void run_on_cpu(int cpu)
+static void pin(pid_t pid, int cpu)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
-	must(sched_setaffinity(0, sizeof(cpus), &cpus));
+	must(sched_setaffinity(pid, sizeof(cpus), &cpus));
+}
+
+void run_on_cpu(int cpu)
+{
+	pin(0, cpu);
 }
 
 void share_one_cpu(void)
@@ -128,11 +138,37 @@ void share_one_cpu(void)
 	run_on_cpu(must(sched_getcpu()));
 }
 
+void make_real_time(pid_t pid, int priority)
+{
+	struct sched_param param = { .sched_priority = priority };
+
+	must(sched_setscheduler(pid, SCHED_FIFO | SCHED_RESET_ON_FORK, &param));
+}
+
 void outrank_children(void)
 {
-	struct sched_param param = { .sched_priority = 1 };
+	make_real_time(0, 1);
+}
 
-	must(sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param));
+static _Noreturn int hog(bool *started)
+{
+	run_on_cpu(0);
+	make_real_time(0, 2);
+	for (;;)
+		__atomic_store_n(started, true, __ATOMIC_RELAXED);
+}
+
+/* The scheduler would give an ordinary task a turn now and then. */
+pid_t starve(pid_t pid)
+{
+	bool *started = shared_memory(sizeof(*started));
+	pid_t rival;
+
+	pin(pid, 0);
+	make_real_time(pid, 1);
+	rival = SPAWN(ALL_FDS, hog(started));
+	await(__atomic_load_n(started, __ATOMIC_RELAXED));
+	return rival;
 }
 
 union fd_message {

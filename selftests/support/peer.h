@@ -38,6 +38,7 @@
 void keep_only(int fd);
 pid_t fork_with(int fd);
 void exit_with(long result) __attribute__((noreturn));
+bool is_asleep(pid_t pid);
 pid_t await_sleep(pid_t pid);
 /* How often it has gone to sleep */
 long sleeps_of(pid_t pid);
@@ -59,8 +60,14 @@ void interrupt(pid_t pid);
 void run_on_cpu(int cpu);
 /* From now on this process and its later children share one CPU. */
 void share_one_cpu(void);
+void make_real_time(pid_t pid, int priority);
 /* From now on those children run only while this process sleeps. */
 void outrank_children(void);
+/*
+ * Keeps @pid, which is asleep, from running until the process that this returns
+ * is slain. That takes up CPU 0: the test and its other children belong on CPU 1.
+ */
+pid_t starve(pid_t pid);
 
 void pass_fd(int socket, int fd);
 int take_fd(int socket);
