@@ -83,6 +83,16 @@ static int mea_waiter_block(struct mea_waiter *waiter, ktime_t deadline)
 	return err;
 }
 
+/* It pays what the other side is owed now, and its own side after its attempt. */
+static void mea_relay_arrives(struct mea_endpoint *ep)
+{
+	struct mea_side *peers = mea_peers(ep);
+
+	ep->side->relay = NULL;
+	if (peers->owed && !peers->relay)
+		mea_wake_next(ep->ch, peers);
+}
+
 static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 {
 	ktime_t deadline = call->ext ? call->ext->deadline : 0;
@@ -119,7 +129,7 @@ static int mea_sleep(struct mea_call *call, struct mea_waiter *waiter)
 		mea_backstop_keep_room(ch);
 	call->waiter = NULL;
 	if (ep->side->relay == waiter)
-		ep->side->relay = NULL;
+		mea_relay_arrives(ep);
 	if (waiter->woken)
 		ep->side->woken--;
 	else
@@ -136,16 +146,19 @@ static bool mea_wakes_one(const struct mea_endpoint *ep)
 	return ep->role == MEA_ROLE_SENDER || !ep->ch->ops->multicast;
 }
 
-/* If there is a message or room that @ep is not going to use, wakes the next. */
+/*
+ * If there is a message or room that @ep is not going to use, wakes the next.
+ * @ep's task may well come back for it before a woken peer has run.
+ */
 void mea_pass_wakeup_on(struct mea_endpoint *ep)
 {
 	struct mea_channel *ch = ep->ch;
 
-	if (mea_side_waits(ep->side) && mea_wakes_one(ep) &&
-	    (ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) : ch->ops->can_recv(ep)))
-		mea_wake_next(ch, ep->side);
-	else
+	if (!mea_side_waits(ep->side) || !mea_wakes_one(ep) ||
+	    !(ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) : ch->ops->can_recv(ep)))
 		ep->side->owed = false;
+	else if (!mea_wake_leave_to(ch, ep->side, mea_peers(ep)->relay))
+		mea_wake_next(ch, ep->side);
 }
 
 /*

@@ -58,14 +58,19 @@ void mea_wake_endpoint(struct mea_endpoint *ep)
 }
 
 /*
- * While the call that was woken last has yet to run, another would find nothing,
- * or take turns with us a message at a time. So the first wakes the next if
- * there is still cause, as a pipe's reader does. A real-time task must not
- * depend on others like that.
+ * While @relay, a call that has been woken, has yet to run, another would find
+ * nothing, or take turns with us a message at a time. So it is left to wake the
+ * next on @side if there is still cause, as a pipe's reader does. A real-time
+ * task must not depend on others like that. Returns whether it was left.
  */
-static bool mea_wake_can_relay(const struct mea_side *side)
+bool mea_wake_leave_to(struct mea_channel *ch, struct mea_side *side,
+		       const struct mea_waiter *relay)
 {
-	return side->relay && !side->realtime;
+	if (!relay || side->realtime || list_empty(&side->sleepers) ||
+	    waitqueue_active(&side->exclusive)) /* see the top */
+		return false;
+	mea_backstop_owe(ch, side, MEA_BACKSTOP_TICK);
+	return true;
 }
 
 /* Wakes the longest-blocked call, or else one exclusive poller. */
@@ -73,11 +78,9 @@ void mea_wake_next(struct mea_channel *ch, struct mea_side *side)
 {
 	bool exclusive = waitqueue_active(&side->exclusive); /* see the top */
 
+	if (mea_wake_leave_to(ch, side, side->relay))
+		return;
 	if (!list_empty(&side->sleepers)) {
-		if (!exclusive && mea_wake_can_relay(side)) {
-			mea_backstop_owe(ch, side, MEA_BACKSTOP_TICK);
-			return;
-		}
 		side->relay = list_first_entry(&side->sleepers, struct mea_waiter, link);
 		mea_wake_waiter(ch, side->relay);
 	} else if (exclusive && side->due_exclusive != MEA_WAKE_EVERYONE) {

@@ -31,6 +31,8 @@ void __mea_wake_all(struct mea_channel *ch, struct mea_side *side);
 
 void mea_wake_waiter(struct mea_channel *ch, struct mea_waiter *waiter);
 void mea_wake_endpoint(struct mea_endpoint *ep);
+bool mea_wake_leave_to(struct mea_channel *ch, struct mea_side *side,
+		       const struct mea_waiter *relay);
 void mea_wake_next(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_pollers(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_all_pollers(struct mea_channel *ch, struct mea_side *side);

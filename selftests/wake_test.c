@@ -329,6 +329,25 @@ TEST(a_woken_receiver_that_cannot_run_does_not_hold_up_the_next)
 	ASSERT_EQ(2, join(starved));
 }
 
+TEST(nor_does_it_hold_up_the_senders)
+{
+	struct pair p = CHANNEL(MPMC, 2);
+	pid_t starved, rival, senders[2];
+
+	run_on_cpu(1);
+	starved = await_sleep(BLOCK(p.rx, get(p.rx)));
+	rival = starve(starved);
+	ASSERT_EQ(0, put_range(p.tx, 1, 2));
+	for (int i = 0; i < 2; i++)
+		senders[i] = await_sleep(BLOCK(p.tx, put(p.tx, 3)));
+
+	ASSERT_EQ(2, recv_batch(p.rx, batch(2, 0), 2, 0));
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, join(senders[i]));
+	slay(rival);
+	ASSERT_EQ(3, join(starved));
+}
+
 /* A round counts only if both messages were sent before the deadline. */
 TEST(nor_does_it_make_the_next_time_out)
 {
