@@ -190,6 +190,22 @@ TEST(a_failed_read_passes_its_wake_up_to_an_exclusive_epoll_waiter)
 	ASSERT_EQ(1, join(poller));
 }
 
+TEST(so_does_an_exclusive_epoll_waiter_that_dies_with_its_endpoint)
+{
+	struct pair p = CHANNEL(MPMC, 8);
+	int own = clone_of(p.rx);
+	pid_t doomed = SLEEP(own, epoll_next(epoll_on(own, EPOLLIN | EPOLLEXCLUSIVE), -1) &&
+			     raise(SIGKILL));
+	pid_t next;
+
+	close(own);
+	next = SLEEP(p.rx, get_when_woken(p.rx));
+	ASSERT_EQ(0, put(p.tx, 1));
+	ASSERT_EQ(1, join(next));
+	kill(doomed, SIGKILL);
+	ASSERT_EQ(DIED_OF(SIGKILL), join(doomed));
+}
+
 TEST(eof_and_multicast_wake_every_exclusive_epoll_waiter)
 {
 	struct pair queue = CHANNEL(MPMC, 8), cast = CHANNEL(BROADCAST_OVERFLOW, 8);

@@ -109,8 +109,8 @@ static bool is_active(const struct worker *w)
 /* Whether the others must come to rest without a worker that is dead or stopped */
 static bool is_dispensable(const struct worker *absent)
 {
-	/* The one wake-up may have gone to its epoll set. */
-	if (absent->style == EXCLUSIVE)
+	/* The one wake-up may have gone to its epoll set. Only its endpoint's end passes it on. */
+	if (absent->style == EXCLUSIVE && (absent->stopped || absent->shares))
 		return false;
 	if (absent->sends || absent->style == DECOY)
 		return true;
@@ -196,6 +196,14 @@ static void dawdle(void)
 		usleep(below(&dice, ONE_OF(&dice, 100, 500, 2000)));
 }
 
+/* A new receiver finds the message that the dead one was woken for; a sender needs one. */
+static void replace(struct worker *w)
+{
+	if (w->sends)
+		allow(1);
+	start(w);
+}
+
 static void run_burst(void)
 {
 	start_missing();
@@ -216,7 +224,7 @@ static void run_burst(void)
 		if (w->stopped && !is_dispensable(w))
 			strike(w, SIGCONT);
 		if (!w->pid && !is_dispensable(w))
-			start(w);
+			replace(w);
 	}
 	wait_until(is_at_rest, "the workers never came to rest");
 	for_each_worker(w)

@@ -33,6 +33,10 @@ BUGS = [
     Bug("relay-has-no-backstop", "wake.c",
         "\tmea_backstop_owe(ch, side, MEA_BACKSTOP_TICK);\n", "",
         "wake -t nor_does_it_hold_up_the_senders"),
+    Bug("dead-poller-keeps-its-wake-up", "endpoint.c",
+        "if (side->polled)", "if (false)",
+        "wake -t"
+        " so_does_an_exclusive_epoll_waiter_that_dies_with_its_endpoint"),
     Bug("staged-copy-is-not-private", "prepare.c",
         "(call, MEA_PARCEL_PRIVATE |", "(call, 0 |",
         "quota -t the_copy_that_a_forced_send_makes_counts_with_those_rests"),
