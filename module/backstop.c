@@ -13,10 +13,13 @@ static bool mea_backstop_wake(struct mea_channel *ch, struct mea_side *side)
 	if (!side->owed || time_before(jiffies, side->owed_until))
 		return side->owed;
 
-	side->relay = NULL;
+	/* Until another takes its place, the other side may be counting on it. */
+	if (!list_empty(&side->sleepers))
+		side->relay = NULL;
 	mea_wake_next(ch, side);
 	/* The debt stands while others sleep: that one may be held up too. */
-	return !list_empty(&side->sleepers);
+	side->owed = !list_empty(&side->sleepers);
+	return side->owed;
 }
 
 static bool mea_backstop_trim(struct mea_channel *ch)

@@ -25,6 +25,7 @@
  * @realtime: how many of them are of real-time tasks
  * @relay: the last call that mea_wake_next() woke, until it runs
  * @owed: a wake-up was left for a woken call to pass on
+ * @owed_by_peer: for the other side's @relay, that is
  * @owed_until: when the backstop makes it instead, in jiffies
  * @polled: an endpoint has been polled, so the wait queues may have entries
  * @endpoints: how many there are
@@ -44,6 +45,7 @@ struct mea_side {
 	unsigned int realtime;
 	struct mea_waiter *relay;
 	bool owed;
+	bool owed_by_peer;
 	unsigned long owed_until;
 	bool polled;
 	unsigned int endpoints;

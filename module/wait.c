@@ -89,7 +89,7 @@ static void mea_relay_arrives(struct mea_endpoint *ep)
 	struct mea_side *peers = mea_peers(ep);
 
 	ep->side->relay = NULL;
-	if (peers->owed && !peers->relay)
+	if (peers->owed && peers->owed_by_peer)
 		mea_wake_next(ep->ch, peers);
 }
 
@@ -157,7 +157,9 @@ void mea_pass_wakeup_on(struct mea_endpoint *ep)
 	if (!mea_side_waits(ep->side) || !mea_wakes_one(ep) ||
 	    !(ep->role == MEA_ROLE_SENDER ? ch->ops->can_send(ep) : ch->ops->can_recv(ep)))
 		ep->side->owed = false;
-	else if (!mea_wake_leave_to(ch, ep->side, mea_peers(ep)->relay))
+	else if (mea_wake_leave_to(ch, ep->side, mea_peers(ep)->relay))
+		ep->side->owed_by_peer = true;
+	else
 		mea_wake_next(ch, ep->side);
 }
 

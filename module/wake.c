@@ -83,10 +83,28 @@ void mea_wake_next(struct mea_channel *ch, struct mea_side *side)
 	if (!list_empty(&side->sleepers)) {
 		side->relay = list_first_entry(&side->sleepers, struct mea_waiter, link);
 		mea_wake_waiter(ch, side->relay);
+		/* Whatever is still owed is now up to this one. */
+		side->owed_by_peer = false;
+		side->owed_until = jiffies + MEA_BACKSTOP_TICK;
 	} else if (exclusive && side->due_exclusive != MEA_WAKE_EVERYONE) {
 		side->due_exclusive++;
 		ch->wakeups_due = true;
 	}
+}
+
+static void mea_wake_sleepers(struct mea_channel *ch, struct mea_side *side)
+{
+	struct mea_waiter *waiter, *next;
+
+	list_for_each_entry_safe(waiter, next, &side->sleepers, link)
+		mea_wake_waiter(ch, waiter);
+}
+
+/* After mea_wake_next(), if there may be enough for any number of blocked calls */
+void mea_wake_rest(struct mea_channel *ch, struct mea_side *side)
+{
+	if (!mea_wake_leave_to(ch, side, side->relay))
+		mea_wake_sleepers(ch, side);
 }
 
 static void mea_wake_with(struct mea_channel *ch, struct mea_side *side,
@@ -131,10 +149,7 @@ void mea_wake_all_pollers(struct mea_channel *ch, struct mea_side *side)
 
 void __mea_wake_all(struct mea_channel *ch, struct mea_side *side)
 {
-	struct mea_waiter *waiter, *next;
-
-	list_for_each_entry_safe(waiter, next, &side->sleepers, link)
-		mea_wake_waiter(ch, waiter);
+	mea_wake_sleepers(ch, side);
 	if (side->polled)
 		mea_wake_all_pollers(ch, side);
 }

@@ -34,6 +34,7 @@ void mea_wake_endpoint(struct mea_endpoint *ep);
 bool mea_wake_leave_to(struct mea_channel *ch, struct mea_side *side,
 		       const struct mea_waiter *relay);
 void mea_wake_next(struct mea_channel *ch, struct mea_side *side);
+void mea_wake_rest(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_pollers(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_all_pollers(struct mea_channel *ch, struct mea_side *side);
 void mea_wake_peer_watchers(struct mea_channel *ch, struct mea_side *side);
@@ -66,14 +67,17 @@ static inline void mea_wake_one(struct mea_channel *ch, struct mea_side *side)
 	}
 }
 
-/* For room that one send will use up. Pollers get an edge only if it is news. */
-static inline void mea_wake_sender(struct mea_channel *ch, bool was_full)
+/* For room that up to @places sends can use. Pollers get an edge only if it is news. */
+static inline void mea_wake_sender(struct mea_channel *ch, bool was_full, u64 places)
 {
-	if (mea_side_waits(&ch->senders)) {
-		mea_wake_next(ch, &ch->senders);
-		if (was_full)
-			mea_wake_pollers(ch, &ch->senders);
-	}
+	if (!mea_side_waits(&ch->senders))
+		return;
+	mea_wake_next(ch, &ch->senders);
+	if (!was_full)
+		return;
+	mea_wake_pollers(ch, &ch->senders);
+	if (unlikely(places > 1))
+		mea_wake_rest(ch, &ch->senders);
 }
 
 /* For what concerns everyone on @side: a multicast's message, a disconnect */

@@ -364,6 +364,31 @@ TEST(nor_does_it_hold_up_the_senders)
 	ASSERT_EQ(3, join(starved));
 }
 
+TEST(nor_does_a_sender_keep_the_room_that_a_long_message_leaves)
+{
+	const struct mea_config configs[] = {
+		CFG(MPMC, 8, .max_size = 1000, .max_bytes = 1500),
+		CFG(MPMC, 8, .max_size = 1000, .max_bytes = 1500, .options = MEA_OPT_ACK),
+		CFG(BROADCAST_BACKPRESSURE, 8, .max_size = 1000, .max_bytes = 1500),
+	};
+
+	run_on_cpu(1);
+	for (int i = 0; i < ARRAY_SIZE(configs); i++) {
+		struct pair p = channel(configs[i]);
+		pid_t starved, next, rival;
+
+		ASSERT_EQ(1000, put_bytes(p.tx, 1000));
+		starved = await_sleep(BLOCK(p.tx, put(p.tx, 2)));
+		next = await_sleep(BLOCK(p.tx, put(p.tx, 1)));
+		rival = starve(starved);
+
+		ASSERT_EQ(1000, get_bytes(p.rx));
+		ASSERT_EQ(0, join(next));
+		slay(rival);
+		ASSERT_EQ(0, get_range(p.rx, 1, 2));
+	}
+}
+
 /* A round counts only if both messages were sent before the deadline. */
 TEST(nor_does_it_make_the_next_time_out)
 {

@@ -26,7 +26,7 @@ static void mea_ack_wake(struct mea_endpoint *ep, bool blocked_senders)
 	struct mea_channel *ch = ep->ch;
 
 	if (!mea_ack_blocks_senders(ep))
-		mea_wake_sender(ch, blocked_senders);
+		mea_wake_sender(ch, blocked_senders, mea_queue_places(mea_queue(ch)));
 
 	if ((ch->state & MEA_STATE_SENDERS_GONE) && !mea_queue_undelivered(ch)) {
 		mea_wake_all(ch, &ch->receivers);

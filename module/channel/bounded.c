@@ -118,7 +118,7 @@ static noinline int mea_bounded_send_full(struct mea_queue *queue, struct mea_ca
 	mea_fifo_redeem(&queue->fifo);
 	/* A short message in the place of a long one leaves room. */
 	if (!mea_queue_full(queue))
-		mea_wake_sender(&queue->ch, true);
+		mea_wake_sender(&queue->ch, true, mea_queue_places(queue));
 	return 0;
 }
 

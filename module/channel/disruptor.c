@@ -62,7 +62,8 @@ void mea_disruptor_passed(struct mea_disruptor *d, unsigned int place, u64 from)
 		if (d->ring.writers || d->room_waiters || from == MEA_RING_ANYWHERE)
 			mea_wake_all(ch, &ch->senders);
 		else
-			mea_wake_sender(ch, d->ring.head - from >= d->ring.capacity);
+			mea_wake_sender(ch, d->ring.head - from >= d->ring.capacity,
+					mea_ring_position(&d->ring, place) - from);
 	}
 	if (d->followed & BIT_ULL(place))
 		mea_wake_all(ch, &ch->receivers);

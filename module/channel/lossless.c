@@ -8,7 +8,7 @@ static void mea_lossless_reclaim(struct mea_multicast *mc)
 	bool was_full = mea_multicast_full(mc);
 
 	if (mea_log_reclaim(&mc->log) && !mea_multicast_full(mc))
-		mea_wake_sender(&mc->ch, was_full);
+		mea_wake_sender(&mc->ch, was_full, mc->ch.config.capacity - mc->log.fifo.count);
 }
 
 int mea_lossless_attach(struct mea_endpoint *ep, const struct mea_join *join)

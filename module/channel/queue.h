@@ -56,6 +56,12 @@ static inline bool mea_queue_full(const struct mea_queue *queue)
 	       mea_queue_bytes(queue) > queue->full_bytes;
 }
 
+/* How many more messages its capacity allows; their bytes may allow fewer. */
+static inline u64 mea_queue_places(const struct mea_queue *queue)
+{
+	return queue->ch.config.capacity - queue->fifo.count - queue->outside;
+}
+
 /* Publishes the message that @call has staged. */
 static __always_inline void mea_queue_commit(struct mea_queue *queue, struct mea_call *call)
 {
@@ -80,7 +86,7 @@ static __always_inline void mea_queue_consume(struct mea_queue *queue)
 
 	mea_fifo_pop(&queue->fifo);
 	if (wanted && !mea_queue_full(queue))
-		mea_wake_sender(&queue->ch, was_full);
+		mea_wake_sender(&queue->ch, was_full, mea_queue_places(queue));
 }
 
 /* The queue is not empty. */

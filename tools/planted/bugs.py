@@ -37,6 +37,9 @@ BUGS = [
         "if (side->polled)", "if (false)",
         "wake -t"
         " so_does_an_exclusive_epoll_waiter_that_dies_with_its_endpoint"),
+    Bug("much-room-is-left-to-one", "wake.h",
+        "unlikely(places > 1)", "false",
+        "wake -t nor_does_a_sender_keep_the_room_that_a_long_message_leaves"),
     Bug("staged-copy-is-not-private", "prepare.c",
         "(call, MEA_PARCEL_PRIVATE |", "(call, 0 |",
         "quota -t the_copy_that_a_forced_send_makes_counts_with_those_rests"),
