@@ -25,7 +25,8 @@ enum Detail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A `try_` call would have to wait, or the descriptor was inherited with `O_NONBLOCK`.
+    /// A `try_` call would have to wait, the descriptor was inherited with `O_NONBLOCK`, or all
+    /// that a send could evict is in flight.
     WouldBlock,
     /// The deadline has passed.
     TimedOut,

@@ -8,7 +8,7 @@ use std::{fmt, iter};
 use super::endpoint::{check_limit, Endpoint};
 use crate::sys::{channel as sys, narrow};
 use crate::wait::Wait;
-use crate::{abi, Error, Result};
+use crate::{abi, Result};
 
 const HEADER: usize = size_of::<abi::Frame>();
 /// The most that a receive makes room for, unless one message can be longer
@@ -73,10 +73,15 @@ impl Batch {
     ///
     /// If it has 2 GiB or more, which no channel takes.
     pub fn push(&mut self, data: &[u8]) {
+        self.push_numbered(0, data);
+    }
+
+    fn push_numbered(&mut self, seq: u64, data: &[u8]) {
         let (len, size) = (narrow(data.len()), frame_size(data.len()));
         assert_eq!(len as usize, data.len(), "the message is too long for a batch");
         let (header, body) = self.room(size).split_at_mut(HEADER);
         header.fill(0);
+        header[..8].copy_from_slice(&seq.to_ne_bytes());
         header[8..12].copy_from_slice(&len.to_ne_bytes());
         body[..data.len()].copy_from_slice(data);
         self.used.end += size;
@@ -122,15 +127,20 @@ impl Batch {
     }
 
     pub(crate) fn recv_some(&mut self, end: &Endpoint, limit: usize, wait: Wait) -> Result<usize> {
+        if end.config.kind == abi::KIND_BROADCAST_OVERFLOW {
+            // The packed call cannot stop at lag.
+            let messages = end.recv_messages(limit, wait)?;
+            messages.iter().for_each(|message| self.push_numbered(message.seq(), message));
+            return Ok(messages.len());
+        }
         check_limit(limit)?;
         let largest = frame_size(end.max_size());
         let room = self.room(largest.saturating_mul(limit).min(ROOM).max(largest));
         let size = sys::recv_packed(end.fd(), room, limit, wait)?;
-        let (count, lag) = frames(&room[..size])
-            .fold((0, 0), |(count, lag), (frame, _)| (count + 1, lag + u64::from(frame.lag)));
+        let count = frames(&room[..size]).count();
         self.used.end += size;
         self.len += count;
-        (lag == 0).then_some(count).ok_or_else(|| Error::lagged(lag))
+        Ok(count)
     }
 }
 

@@ -95,7 +95,7 @@ where
     pub fn build(&self) -> Result<(Sender<SC, SP>, Receiver<RC, RP>)> {
         let device = device::open()?;
         let [tx, rx] = sys::create(device.as_fd(), self.config, &self.initial).map_err(explain)?;
-        Ok((Sender::from_fd(tx)?, Receiver::from_fd(rx)?))
+        Ok((Sender::made(tx)?, Receiver::from_fd(rx)?))
     }
 
     /// Creates a named channel, which lasts until it is [unlinked](crate::unlink).

@@ -9,7 +9,7 @@ use std::os::unix::io::BorrowedFd;
 use super::policy::{Disruptor, Many, One};
 use super::Builder;
 use crate::sys::channel as sys;
-#[cfg(target_has_atomic = "64")]
+#[cfg(target_pointer_width = "64")]
 pub use crate::sys::ring::{Claim, MappedReceiver, MappedSender, Slots, Strategy};
 use crate::{abi, Error, Result};
 

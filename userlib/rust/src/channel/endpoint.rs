@@ -165,8 +165,20 @@ macro_rules! end {
 
             /// Takes over a descriptor that was inherited or attached, and checks its type.
             /// After an error it is closed.
+            ///
+            /// For all who share a receiver, this turns on `PER_PROCESS` on a queue with `ack`,
+            /// and turns off `SKIP_LAG` on an overflow broadcast.
             pub fn from_fd(fd: OwnedFd) -> Result<Self> {
                 Ok(Self::wrap(Arc::new(Endpoint::adopt::<C, P>(fd, $role)?)))
+            }
+
+            /// For an endpoint that has just been made, and so is shared with nobody.
+            pub(crate) fn made(fd: OwnedFd) -> Result<Self> {
+                let made = Self::from_fd(fd)?;
+                if $role == abi::ROLE_SENDER && made.end.config.options & abi::OPT_LINES != 0 {
+                    made.set_stream(true)?;
+                }
+                Ok(made)
             }
 
             pub(crate) fn wrap(end: Arc<Endpoint>) -> Self {
@@ -196,7 +208,8 @@ macro_rules! end {
             }
 
             /// Lets a program that gets the descriptor use it as a byte stream, with `read` and
-            /// `write`. It is on after [`open`](Self::open), and changes nothing for this crate.
+            /// `write`. It is on after [`open`](Self::open) and for a new sender of lines, and
+            /// changes nothing for this crate.
             pub fn set_stream(&self, on: bool) -> Result<()> {
                 self.end.set(abi::SET_STREAM, on)
             }
@@ -211,7 +224,7 @@ macro_rules! end {
             /// Makes another endpoint in the kernel, with a descriptor and settings of its own.
             /// A multicast's receiver starts at this one's position.
             pub fn try_clone(&self) -> Result<Self> {
-                Self::from_fd(sys::derive(self.end.fd(), abi::IOC_CLONE, 0, &[])?)
+                Self::made(sys::derive(self.end.fd(), abi::IOC_CLONE, 0, &[])?)
             }
         }
 

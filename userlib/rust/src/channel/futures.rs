@@ -63,11 +63,10 @@ impl<T: Send + 'static, E: From<Error>> Stream for RecvStream<T, E> {
             Some(end) => (end.clone(), this.take),
             None => return Poll::Ready(None),
         };
-        let next = this.pending.get_or_insert_with(|| {
-            Box::pin(async move {
-                end.source.when_ready(Interest::Read, || take(&end, Wait::Never)).await
-            })
-        });
+        // A new wait each time, since the last may be in a runtime that the stream has left.
+        let next = this.pending.insert(Box::pin(async move {
+            end.source.when_ready(Interest::Read, || take(&end, Wait::Never)).await
+        }));
         let item = until_end(ready!(next.as_mut().poll(cx)));
         this.pending = None;
         if item.is_none() {
@@ -85,8 +84,8 @@ impl<T: Send + 'static, E: From<Error>> FusedStream for RecvStream<T, E> {
 
 /// A sender as a `Sink` of messages.
 ///
-/// It keeps at most one message that had no room yet, so flush it before it is dropped.
-/// Closing it flushes, and then drops the sender.
+/// It keeps at most one message that had no room yet, also if `send()` is dropped, so flush it
+/// before it is dropped or leaves its runtime. Closing it flushes, and then drops the sender.
 #[must_use = "a sink does nothing unless it is polled"]
 pub struct SendSink {
     end: Option<Arc<Endpoint>>,

@@ -34,7 +34,7 @@ impl Handle {
 
     /// Returns a new sender with the control right, if the channel suits its type.
     pub fn sender<C: Cardinality, P: SendPolicy>(&self) -> Result<Sender<C, P>> {
-        Sender::from_fd(sys::derive(self.0.fd(), abi::IOC_OPEN, abi::OPEN_SENDER, &[])?)
+        Sender::made(sys::derive(self.0.fd(), abi::IOC_OPEN, abi::OPEN_SENDER, &[])?)
     }
 
     /// Returns a new receiver, if the channel suits its type.

@@ -123,8 +123,6 @@ macro_rules! receiving {
 
                 /// Appends 1 to `limit` messages to a batch in one system call, and returns how
                 /// many. It waits only for the first. Any attachments are closed.
-                ///
-                /// If the error is `Lagged`, the messages around the gap have been appended too.
                 fn recv_batch / try_recv_batch / recv_batch_blocking / recv_batch_timeout
                     (self: $this, batch: &mut Batch, limit: usize) -> Result<usize, P::Error> {
                     thread(wait) => Ok(batch.recv_some(&self.end, limit, wait)?),

@@ -63,7 +63,7 @@ impl<C: Cardinality, P: SendPolicy> Sender<C, P> {
 impl<P: SendPolicy> Sender<Many, P> {
     /// Makes another endpoint without the control right, for a process that is only to send.
     pub fn without_control(&self) -> Result<Self> {
-        Self::from_fd(sys::derive(self.end.fd(), abi::IOC_CLONE, abi::OPEN_NO_CONTROL, &[])?)
+        Self::made(sys::derive(self.end.fd(), abi::IOC_CLONE, abi::OPEN_NO_CONTROL, &[])?)
     }
 }
 

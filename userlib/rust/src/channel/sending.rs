@@ -83,9 +83,11 @@ impl Endpoint {
                 result => return result,
             }
             let mut offer = Offer { fd: Some(fd), taken };
-            let edges = Edges::new(fd, Interest::Write)?;
-            edges.next().await?;
+            let woken = async { Edges::new(fd, Interest::Write)?.next().await }.await;
             offer.end()?;
+            if !*offer.taken {
+                woken?;
+            }
         }
         Ok(())
     }

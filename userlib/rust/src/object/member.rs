@@ -57,6 +57,15 @@ impl Member {
         Self::adopt(kind, rights, name::open(name, mode)?)
     }
 
+    /// As `open`, but never a participant, which opening only to take part would make.
+    pub fn open_to_stand_by(kind: u32, name: &str, rights: u32) -> Result<Arc<Self>> {
+        let member = Self::open(kind, name, rights)?;
+        match member.stat()?.participant {
+            true => member.derive(|fd| call::clone(fd, 0)).map(Arc::new),
+            false => Ok(member),
+        }
+    }
+
     pub fn open_or_create(config: abi::ObjectConfig, name: &Name) -> Result<Arc<Self>> {
         let open = || Self::open(config.kind, name.as_str(), 0);
         match open() {

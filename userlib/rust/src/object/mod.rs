@@ -110,7 +110,8 @@ macro_rules! object {
 
             /// Opens a name with at least these rights, and needs only their permissions.
             pub fn open_with(name: &str, rights: $crate::object::Rights) -> $crate::Result<Self> {
-                $crate::object::Member::open($crate::abi::$kind, name, rights.bits()).map(Self)
+                let (kind, rights) = ($crate::abi::$kind, rights.bits());
+                $crate::object::Member::open_to_stand_by(kind, name, rights).map(Self)
             }
 
             /// Takes over an inherited descriptor, and checks its kind.

@@ -39,8 +39,8 @@ pub struct Seat {
 impl Barrier {
     forms! {
         /// Waits for the other parties. A wait that fails, or is dropped before the round is
-        /// complete, is no arrival. While the barrier is broken, it fails with
-        /// [`Abandoned`](crate::ErrorKind::Abandoned).
+        /// complete, is no arrival. One that is dropped later is one, so do not repeat it. While
+        /// the barrier is broken, it fails with [`Abandoned`](crate::ErrorKind::Abandoned).
         fn wait / try_wait / wait_blocking / wait_timeout (self: &Self) -> Result<Arrival> {
             thread(wait) => self.0.wait(abi::IOC_WAIT, wait).map(Arrival::new),
             task => self.0.wait_async(abi::IOC_WAIT).await.map(Arrival::new),

@@ -7,7 +7,7 @@
 pub(crate) mod channel;
 pub(crate) mod object;
 pub(crate) mod poll;
-#[cfg(all(feature = "disruptor", target_has_atomic = "64"))]
+#[cfg(all(feature = "disruptor", target_pointer_width = "64"))]
 pub(crate) mod ring;
 
 use std::mem::{self, MaybeUninit};

@@ -143,7 +143,9 @@ cases! {
         assert_eq!(others[0].try_recv_into(&mut [0]), Err(Lagged(3)));
         assert_eq!(others[1].try_recv_message().err(), Some(Lagged(3)));
         let mut batch = Batch::new();
-        assert_eq!((others[2].try_recv_batch(&mut batch, 9), batch.len()), (Err(Lagged(3)), 2));
+        assert_eq!((others[2].try_recv_batch(&mut batch, 9), batch.len()), (Err(Lagged(3)), 0));
+        assert_eq!(others[2].try_recv_batch(&mut batch, 9), Ok(2));
+        assert!(batch.numbered().eq([(3, &b"3"[..]), (4, b"4")]));
 
         rx.seek(1)?;
         assert_eq!(run(rx.recv()), Err(Lagged(2)));
@@ -197,9 +199,10 @@ cases! {
         assert_eq!((message.credentials(), message.time()), (None, None));
 
         let (tx, rx) = mpmc::builder().lines().build()?;
-        tx.set_stream(true)?;
-        File::from(tx.into_fd()?).write_all(b"a\nb\n")?;
-        assert_eq!(rx.iter().count(), 2);
+        for tx in [tx.try_clone()?, tx] {
+            File::from(tx.into_fd()?).write_all(b"a\nb\n")?;
+        }
+        assert_eq!(rx.iter().count(), 4);
 
         let (tx, _rx) = mpmc::builder().max_size(8).max_bytes(24).unbounded().build()?;
         tx.send(b"a")?;

@@ -134,6 +134,17 @@ cases! {
         assert_eq!(claim.finish()?.seq(), 2);
     }
 
+    fn a_small_claim_passes_a_clones_large_one() {
+        let (tx, rx) = disruptor::multi(size(2))?;
+        tx.try_send_batch(&mut ["a", "b"].into_iter().collect())?;
+        let mut large = map_tx(tx.clone(), Strategy::Block)?;
+        let mut small = map_tx(tx, Strategy::Block)?;
+        let _claim = Task::waiting(async move { large.claim(2).await.map(drop) });
+        let send = Task::waiting(small.send(b"c"));
+        rx.try_recv()?;
+        send.finish()?;
+    }
+
     fn racing_senders_lose_nothing() {
         const COUNT: u16 = 2000;
 

@@ -22,6 +22,17 @@ async fn never() -> Result<Vec<u8>> {
 }
 
 cases! {
+    fn opening_to_take_part_is_no_joining() {
+        let name = Scratch::new();
+        let group = WaitGroup::create(&name.0)?;
+        let opened = WaitGroup::open_with(&name.0, Rights::TakePart)?;
+        group.try_wait()?;
+        let participant = opened.join()?;
+        fails!(group.try_wait(), WouldBlock);
+        drop(participant);
+        opened.try_wait()?;
+    }
+
     fn a_latch_opens_at_zero() {
         let latch = Latch::new(2)?;
         let wait = Task::waiting(latch.wait());

@@ -167,6 +167,14 @@ impl<'a, T> Task<'a, T> {
         task
     }
 
+    /// Has another task go on with a future that waits.
+    pub fn moved(self) -> Self
+    where
+        T: 'a,
+    {
+        Self::waiting(self.future)
+    }
+
     /// Polls it for as long as it is awake.
     pub fn step(&mut self) -> Poll<T> {
         let waker = Waker::from(self.signal.clone());

@@ -20,6 +20,23 @@ fn runtime() -> Runtime {
     Builder::new_current_thread().enable_io().build().unwrap()
 }
 
+fn waiting_in<'a, T>(
+    runtime: &Runtime,
+    future: impl Future<Output = T> + Send + 'a,
+) -> Task<'a, T> {
+    let _inside = runtime.enter();
+    Task::waiting(future)
+}
+
+/// Drops each attempt that takes more than a moment, and starts another.
+async fn insist<F: Future>(attempt: impl Fn() -> F) -> F::Output {
+    loop {
+        if let Ok(result) = tokio::time::timeout(MOMENT, attempt()).await {
+            return result;
+        }
+    }
+}
+
 /// One of a stream's or sink's `poll_` methods, as a future
 struct Polling<'a, S, T>(&'a mut S, fn(Pin<&mut S>, &mut Context<'_>) -> Poll<T>);
 
@@ -67,40 +84,60 @@ cases! {
         runtime().block_on(crowd(tx, rx))?;
     }
 
-    // As on a multi-threaded runtime, one thread runs the driver while others poll and register.
-    fn threads_share_tokios_driver() {
-        const EACH: u8 = 50;
+    fn impatient_tasks_on_many_threads_lose_nothing() {
+        const EACH: u8 = 80;
 
-        let (runtime, mutex, (tx, rx)) = (runtime(), Mutex::new()?, mpmc::bounded(n(1))?);
-        let (done, mut all_done) = mea_channel::channel::mpsc::unbounded()?;
-        let got = std::sync::Mutex::new(Vec::new());
-        thread::scope(|scope| {
-            for id in 0..6 {
-                let (done, tx, rx, mutex, got) = (done.clone(), &tx, &rx, &mutex, &got);
-                let work = async move {
-                    let _until_the_end = done;
-                    for number in 0..EACH {
-                        if id < 3 {
-                            tx.send(&[id * EACH + number]).await?;
-                            continue;
-                        }
-                        let message = rx.recv().await?;
-                        let _guard = mutex.lock().await?;
-                        let mut alone = got.try_lock().unwrap();
-                        thread::yield_now();
-                        alone.extend(message);
+        let runtime = Builder::new_multi_thread().worker_threads(4).enable_all().build()?;
+        let (mutex, (tx, rx)) = (Mutex::new()?, mpmc::bounded(n(1))?);
+        let got = Arc::new(std::sync::Mutex::new(Vec::new()));
+        let idle = watched();
+        let tasks = [0, 1, 2, 3, 4, 5].map(|id| {
+            let (tx, rx, mutex, got) = (tx.clone(), rx.clone(), mutex.clone(), got.clone());
+            runtime.spawn(async move {
+                for number in 0..EACH {
+                    if id < 3 {
+                        let message = [id * EACH + number];
+                        insist(|| tx.send(&message)).await.unwrap();
+                        continue;
                     }
-                    Ok::<_, Error>(())
-                };
-                let handle = runtime.handle();
-                scope.spawn(move || handle.block_on(work).unwrap());
-            }
-            drop(done);
-            fails!(runtime.block_on(all_done.recv()), EndOfChannel);
+                    let message = insist(|| rx.recv()).await.unwrap();
+                    let _guard = insist(|| mutex.lock()).await.unwrap();
+                    let mut alone = got.try_lock().unwrap();
+                    thread::sleep(MOMENT);
+                    alone.extend(message);
+                }
+            })
         });
-        let mut got = got.into_inner()?;
+        tasks.into_iter().try_for_each(|task| runtime.block_on(task))?;
+        let mut got = got.lock().unwrap();
         got.sort_unstable();
-        assert!(got.into_iter().eq(0..3 * EACH));
+        assert!(got.iter().copied().eq(0..3 * EACH));
+        assert_eq!((watched(), mutex.stat()?.members), (idle, 1));
+    }
+
+    fn a_task_is_woken_by_its_latest_waker() {
+        let (tx, rx) = mpmc::bounded(n(2))?;
+        let tasks = [(); 2].map(|()| Task::waiting(rx.recv())).map(Task::moved);
+        tx.try_send_batch(&mut ["a", "b"].into_iter().collect())?;
+        assert_eq!(tasks.map(Task::finish), [Ok(b"a".to_vec()), Ok(b"b".to_vec())]);
+    }
+
+    fn a_taken_offer_succeeds_although_its_runtime_has_gone() {
+        let (mut tx, mut rx) = spsc::rendezvous()?;
+        let runtime = runtime();
+        let send = waiting_in(&runtime, tx.send(b"a"));
+        assert_eq!(rx.try_recv()?, b"a");
+        drop(runtime);
+        send.finish()?;
+    }
+
+    fn a_stream_moves_between_runtimes() {
+        let (mut tx, rx) = spsc::bounded(n(1))?;
+        let (mut stream, first) = (rx.into_stream()?, runtime());
+        drop(waiting_in(&first, Polling(&mut stream, Stream::poll_next)));
+        let next = Task::waiting(Polling(&mut stream, Stream::poll_next));
+        tx.try_send(b"a")?;
+        assert_eq!(next.finish(), Some(Ok(b"a".to_vec())));
     }
 
     fn a_crowd_waits_for_a_semaphore_with_one_descriptor() {
@@ -116,10 +153,7 @@ cases! {
         let mutex = Mutex::new()?;
         let guard = mutex.try_lock()?;
         let runtime = runtime();
-        let lock = {
-            let _inside = runtime.enter();
-            Task::waiting(mutex.lock())
-        };
+        let lock = waiting_in(&runtime, mutex.lock());
         // Only a wait that is in the runtime's driver learns that this has gone.
         drop(runtime);
         fails!(lock.finish(), Other);

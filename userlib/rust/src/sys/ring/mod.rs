@@ -101,6 +101,14 @@ macro_rules! control {
 }
 use control;
 
+/// An acquiring load from a page that may be read-only, where Rust allows only relaxed ones
+#[inline]
+fn acquire(word: &AtomicU64) -> u64 {
+    let value = word.load(Relaxed);
+    fence(Acquire);
+    value
+}
+
 impl Ring {
     fn map(end: Arc<Endpoint>, sends: bool, strategy: Strategy) -> Result<Self> {
         let mut layout = abi::RingMapArgs { version: abi::RING_VERSION, ..abi::RingMapArgs::ZERO };
@@ -159,7 +167,7 @@ impl Ring {
             let at =
                 self.view.at(self.layout.cursors + place * u64::from(self.layout.cursor_stride));
             // SAFETY: each of the 64 places has a page, which starts with its cursor.
-            Some(unsafe { &*at.cast::<AtomicU64>() }.load(Acquire))
+            Some(acquire(unsafe { &*at.cast::<AtomicU64>() }))
         })
     }
 

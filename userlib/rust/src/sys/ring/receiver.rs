@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::thread::panicking;
 use std::{fmt, ptr::addr_of, slice};
 
-use super::{control, Ring, Strategy};
+use super::{acquire, control, Ring, Strategy};
 use crate::channel::disruptor::Receiver;
 use crate::wait::Wait;
 use crate::{abi, Error, Result};
@@ -72,7 +72,7 @@ impl Ring {
     /// The length in the word of `seq`, if that is finished. A: this pairs with its publication.
     #[inline]
     fn finished(&self, seq: u64) -> Option<usize> {
-        let len = self.word(seq).load(Acquire).wrapping_sub(self.lap(seq));
+        let len = acquire(self.word(seq)).wrapping_sub(self.lap(seq));
         (len < abi::SLOT_CLAIMED.into()).then_some(len as usize)
     }
 
@@ -128,9 +128,9 @@ impl Position {
     fn read_leaders(&mut self, ring: &Ring) -> bool {
         let place = ring.layout.id as usize;
         // F: in this order, against the kernel's releases when a leader ends
-        let leaders = control!(ring, AtomicU64, places[place].leaders).load(Acquire);
+        let leaders = acquire(control!(ring, AtomicU64, places[place].leaders));
         let slowest = ring.cursors(leaders).map(|cursor| cursor.min(NO_LEADERS - 1)).min();
-        let end = control!(ring, AtomicU64, places[place].end).load(Acquire);
+        let end = acquire(control!(ring, AtomicU64, places[place].end));
         self.limit = slowest.unwrap_or(NO_LEADERS).min(end).max(self.next);
         end <= self.next
     }

@@ -4,9 +4,10 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{compiler_fence, fence, AtomicU32, AtomicU64};
 use std::{fmt, mem, ptr::addr_of, slice};
 
-use super::{control, ioctl, Ring, Strategy};
+use super::{acquire, control, ioctl, Ring, Strategy};
 use crate::channel::policy::{Cardinality, Disruptor};
 use crate::channel::Sender;
+use crate::sys::channel::derive;
 use crate::{abi, Error, Result};
 
 const CLAIMED: u64 = abi::SLOT_CLAIMED as u64;
@@ -42,7 +43,12 @@ impl<C: Cardinality> Sender<C, Disruptor> {
     /// a mapped sender is able to write to a slot that Rust has lent out. A forked child neither
     /// uses nor drops the result, since it does not inherit the mapping.
     pub unsafe fn map(self, strategy: Strategy) -> Result<MappedSender> {
-        let ring = Ring::map(self.end, true, strategy)?;
+        // An endpoint waits for one number of slots at a time, so a clone needs its own.
+        let end = match C::SHARED {
+            true => Self::made(derive(self.end.fd(), abi::IOC_CLONE, 0, &[])?)?.end,
+            false => self.end,
+        };
+        let ring = Ring::map(end, true, strategy)?;
         Ok(MappedSender { ring, head: Head { next: 0, limit: 0 } })
     }
 }
@@ -189,7 +195,7 @@ impl Head {
 
     /// Raises `limit` to a lap beyond the slowest receiver.
     fn read_gate(&mut self, ring: &Ring) {
-        let seen = control!(ring, AtomicU64, head).load(Acquire);
+        let seen = acquire(control!(ring, AtomicU64, head));
         self.next = self.next.max(seen);
         if (self.next - seen) >> ring.shift > LAPS_UNSEEN {
             ring.ring_bell();
@@ -198,10 +204,10 @@ impl Head {
         // D: this pairs with the barrier between showing a new receiver and choosing its start.
         fence(SeqCst);
         let joins = control!(ring, AtomicU64, joins);
-        let joined = joins.load(Acquire);
-        let members = control!(ring, AtomicU64, members).load(Acquire);
+        let joined = acquire(joins);
+        let members = acquire(control!(ring, AtomicU64, members));
         let limit = ring.cursors(members).fold(self.next, u64::min) + ring.mask + 1;
-        if members == 0 || joins.load(Acquire) != joined {
+        if members == 0 || acquire(joins) != joined {
             return;
         }
         // A receiver that joined late is beyond a claim of the lap before, which is still in use.
