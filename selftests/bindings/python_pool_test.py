@@ -6,12 +6,14 @@ The tests use fork. Two also run under other start methods: once without
 MEA_THOROUGH, since starting Python is slow.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
 import random
 import select
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -66,6 +68,11 @@ def hog() -> None:
     """Keep the GIL for good."""
     count("hog")
     sum(range(2**62))
+
+
+class Unloadable:
+    def __reduce__(self) -> tuple:
+        return int, ("no number",)
 
 
 def in_process(action: Callable[[], object]) -> None:
@@ -229,6 +236,35 @@ def test_stopping_the_workers_retries_nothing() -> None:
         assert futures[3].cancelled() and runs(stop) == 1
 
 
+def test_a_worker_that_ignores_sigterm_can_be_killed() -> None:
+    with pool_of(1, initializer=signal.signal,
+                 initargs=(signal.SIGTERM, signal.SIG_IGN)) as pool:
+        future = pool.submit(hog)
+        until(lambda: runs("hog"))
+        pool.terminate_workers()
+        assert type(future.exception()) is BrokenProcessPool
+        until(lambda: not pool._pool.crew._workers)  # It waits for the end.
+        pool.kill_workers()
+
+
+def test_a_task_that_never_starts_keeps_no_descriptor() -> None:
+    def check() -> None:
+        tx, rx = mea.channel()
+        with pool_of(1) as pool:
+            for bad in (lambda: 0), Unloadable():
+                assert pool.submit(print, tx, bad, tx.clone()).exception()
+            pool.submit(hog)
+            behind = pool.submit(print, tx)
+            until(lambda: runs("hog") and pool._pool._calls.stat().sent == 3)
+            pool.kill_workers()
+        assert behind.exception()
+        tx.close()
+        gc.collect()
+        raises(mea.EndOfChannel, rx.recv, PATIENCE / 2)
+
+    in_process(check)
+
+
 def test_sizes_around_max_size_and_nothing_is_left() -> None:
     def check() -> None:
         before = os.listdir("/proc/self/fd")
@@ -288,6 +324,29 @@ def test_exit_waits_for_tasks_and_their_retries() -> None:
 
     in_process(parent)
     assert runs("task") == 2
+
+
+def test_a_worker_that_starts_at_exit_knows_the_script() -> None:
+    Path("script.py").write_text("""
+import multiprocessing, os, threading
+from mea_channel.futures import ProcessPoolExecutor
+
+def task():
+    if not os.path.exists("tried"):
+        open("tried", "w").close()
+        open("ended").read()
+        os._exit(1)
+    print("done", flush=True)
+
+if __name__ == "__main__":
+    os.mkfifo("ended")
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    pool.submit(task)
+    threading._register_atexit(lambda: open("ended", "w").close())
+""")
+    assert subprocess.check_output(
+        [sys.executable, "script.py"],
+        env=os.environ | {"PYTHONPATH": sys.path[0]}) == b"done\n"
 
 
 def test_ctrl_c_reaches_the_task_and_the_pool_goes_on() -> None:

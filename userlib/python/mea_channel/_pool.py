@@ -25,8 +25,9 @@ from ._libmea import File
 from ._names import channel
 from ._pool_crew import LOGGER, Crew
 from ._pool_messages import (CALL, HEADER, NO_ROOM, PATIENCE, PAUSE, PIECE,
-                             RAISED, READY, RESULT, RETURNED, close_memfd,
-                             decode, describe, encode, send_in_memfd)
+                             RAISED, READY, RESULT, RETURNED, Parked,
+                             close_memfd, decode, describe, encode,
+                             send_in_memfd)
 from ._pool_worker import Setup
 from ._records import Config, Message
 from .errors import WouldBlock
@@ -47,6 +48,7 @@ class WorkerDied(BrokenProcessPool):
 class _Task:
     future: Future[Any]
     call: object
+    parked: Parked
     deaths: int = 0
     pieces: bytearray | None = None
 
@@ -120,7 +122,7 @@ class Pool:
     def submit(self, call: object) -> Future[Any]:
         if self._pid != os.getpid():
             raise RuntimeError("the executor belongs to the parent process")
-        task = _Task(Future(), call)
+        task = _Task(Future(), call, Parked())
         with self._lock:
             if self.broken:
                 raise BrokenProcessPool(self.broken)
@@ -249,7 +251,7 @@ class Pool:
                 ticket = next(self._tickets)
                 self._sent[ticket] = task
                 try:
-                    data = encode(CALL, ticket, task.call)
+                    data = encode(CALL, ticket, task.call, task.parked)
                 except BaseException as error:
                     self._fail(ticket, error)
                 else:
@@ -276,8 +278,10 @@ class Pool:
     def _fail(self, ticket: int, error: BaseException) -> None:
         if error.__traceback__:  # Its frames would keep the task's arguments.
             _caused(error, describe(error)).__traceback__ = None
+        task = self._sent.pop(ticket)
+        task.parked.close()
         with suppress(InvalidStateError):
-            self._sent.pop(ticket).future.set_exception(error)
+            task.future.set_exception(error)
 
     def _collect(self) -> bool:
         """Handle some replies. Return whether there were any."""
@@ -306,6 +310,8 @@ class Pool:
             if task.pieces:
                 message.data = bytes(task.pieces)
             result, error = _outcome(kind, message)
+            if error is not None:
+                task.parked.close()
             self._answered += 1
             del self._sent[ticket]
             try:
@@ -319,6 +325,7 @@ class Pool:
     def _retry(self, ticket: int, task: _Task) -> None:
         task.deaths += 1
         task.pieces = None
+        task.parked.close()
         if task.deaths <= self._max_retries:
             self._backlog.appendleft(task)
             del self._sent[ticket]
@@ -348,6 +355,7 @@ class Pool:
 
     def _fail_all(self, cause: BaseException | None) -> None:
         for task in [*self._sent.values(), *self._backlog]:
+            task.parked.close()
             error = BrokenProcessPool(self.broken)
             error.__cause__ = cause
             try:

@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from . import _libmea, _pool_lifeline
-from ._pool_worker import Setup, work
+from ._pool_worker import Script, Setup, work
 
 LOGGER = logging.getLogger("mea_channel.futures")
 # How many workers in a row may be killed before they are ready, for each place
@@ -43,6 +43,7 @@ class Crew:
         self.processes: dict[int, BaseProcess] = {}  # By pid
         self.limit = limit
         self._context = context
+        self._script = Script()
         self._setup = setup
         self._epoll = epoll
         self._workers: dict[int, _Worker] = {}  # By what _open_end() returned
@@ -59,7 +60,8 @@ class Crew:
         try:
             with theirs:
                 process = self._context.Process(
-                    target=work, args=(self._setup, number, theirs))
+                    target=work,
+                    args=(self._script, self._setup, number, theirs))
                 process.start()
             end = _open_end(process)
         except BaseException:
@@ -76,8 +78,8 @@ class Crew:
 
     def _remove(self, end: int) -> _Worker:
         worker = self._workers.pop(end)
+        worker.process.join()  # Until then it can be sent a harder signal.
         self.processes.pop(worker.process.pid or 0, None)
-        worker.process.join()
         _pool_lifeline.cut(worker.lifeline)
         os.close(end)
         return worker

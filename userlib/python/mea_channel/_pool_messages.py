@@ -10,6 +10,7 @@ import os
 import pickle
 import struct
 import traceback
+from multiprocessing import resource_sharer
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
@@ -39,10 +40,31 @@ def describe(error: BaseException) -> str:
     return '\n"""\n' + "".join(traceback.format_exception(error)) + '"""'
 
 
-def encode(kind: int, ticket: int, value: object) -> bytes:
+class Parked(list[resource_sharer.DupFd]):
+    """The descriptors that multiprocessing keeps until a pickle is loaded."""
+
+    def note(self, duplicate: resource_sharer.DupFd) -> Any:
+        self.append(duplicate)
+        return duplicate.__reduce__()
+
+    def close(self) -> None:
+        """Close those that nobody fetched, whose peers may wait for that."""
+        sharer: Any = vars(resource_sharer)["_resource_sharer"]
+        while self:
+            _, key = vars(self.pop())["_id"]
+            if entry := sharer._cache.pop(key, None):
+                _send, close = entry
+                close()
+
+
+def encode(kind: int, ticket: int, value: object,
+           parked: Parked | None = None) -> bytes:
     buffer = io.BytesIO()
     buffer.write(HEADER.pack(kind, ticket))
-    ForkingPickler(buffer).dump(value)
+    pickler: Any = ForkingPickler(buffer)
+    if parked is not None:
+        pickler.dispatch_table[resource_sharer.DupFd] = parked.note
+    pickler.dump(value)
     return buffer.getvalue()
 
 

@@ -13,6 +13,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from multiprocessing import spawn
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -32,6 +34,28 @@ class Setup:
     initializer: Callable[..., object] | None
     initargs: tuple[Any, ...]
     max_tasks: int | None
+
+
+class Script:
+    """Unpickled, it imports the program's script, and is None.
+
+    multiprocessing does that too, but only until the script has run to its
+    end: then Python forgets the path, while tasks may still need new workers.
+    """
+
+    @cached_property
+    def _path(self) -> str | None:
+        path: str | None = spawn.get_preparation_data("").get(
+            "init_main_from_path")
+        return path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _import_script, (self._path,)
+
+
+def _import_script(path: str | None) -> None:
+    if path:
+        spawn.import_main_path(path)
 
 
 def _send(replies: Sender, data: bytes) -> None:
@@ -96,7 +120,8 @@ def _serve_one(setup: Setup, pid: int) -> bool:
     return fresh
 
 
-def work(setup: Setup, number: int, lifeline: Connection) -> None:
+def work(_script: Script | None, setup: Setup, number: int,
+         lifeline: Connection) -> None:
     _pool_lifeline.hang_on(lifeline)
     if setup.initializer:
         try:
