@@ -226,6 +226,41 @@ async def test_barrier() -> None:
     assert barrier.sync.broken
 
 
+async def test_cancelling_before_the_action_breaks_the_barrier() -> None:
+    barrier = aio.Barrier(sync.Barrier(2, lambda: None))
+    first, second = await started(barrier.wait(), barrier.wait())
+    await cancel(first)
+    assert barrier.sync.broken
+    with raises(sync.BrokenBarrierError):
+        await second
+
+
+async def test_many_keys_of_an_admission_take_turns() -> None:
+    async def use(key: str) -> None:
+        async with gate.key(key):
+            order.append(key)
+
+    for keys in map(str, range(TASKS)), ["greedy"] * TASKS + ["modest"]:
+        gate, order = aio.Admission(sync.Admission(2)), []
+        async with gate.key("greedy"):
+            async with gate.key("greedy"):
+                tasks = await started(*map(use, keys))
+            await asyncio.gather(*tasks)
+    assert order[0] == "modest"
+
+
+async def test_nobody_who_comes_after_forget_gets_the_old_value() -> None:
+    for table in aio.Once(sync.Once()), aio.SingleFlight(sync.SingleFlight()):
+        old = await table.begin("k")
+        (early,) = await started(table.begin("k"))
+        table.sync.forget("k")
+        new = await table.begin("k")
+        (late,) = await started(table.begin("k"))
+        old.finish(b"old")
+        new.finish(b"new")
+        assert (await early, await late) == (b"old", b"new")
+
+
 async def test_one_task_computes_for_all_after_cancellations() -> None:
     async def compute() -> bytes:
         calls.append(1)

@@ -15,7 +15,7 @@ from . import _libmea, sync
 from ._counts import Awaited
 from ._locks import ONE, LockableMember
 from ._member import Key, pack_key
-from ._queued import IN_LINE, Clone, Wrapper, alone, line
+from ._queued import IN_LINE, OF_A_KEY, Clone, Wrapper, alone, line
 from ._values import Computing
 
 _T = TypeVar("_T")
@@ -32,7 +32,8 @@ class Claim:
 
     async def acquire(self) -> Literal[True]:
         member, request = self._claim._member, self._claim._request
-        async with line(member, request[2], IN_LINE):
+        share = request[2] is not None and line(member, request[2], OF_A_KEY)
+        async with share or nullcontext(), line(member, None, IN_LINE):
             await alone(member,
                         lambda file, how: _libmea.acquire[file, request, how])
         self._note_holder(asyncio.current_task())
@@ -249,11 +250,13 @@ class Barrier(Wrapper[sync.Barrier]):
         try:
             async with (limit, line(barrier, None, barrier.parties),
                         gate or nullcontext()):
-                arrival = await self._arrive()
-                if gate:
+                if not gate:
+                    return await self._arrive()
+                with barrier._in_step():
+                    arrival = await self._arrive()
                     limit.reschedule(None)
-                    with barrier._acting(arrival):
-                        await self._arrive()
+                    barrier._act(arrival)
+                    await self._arrive()
                 return arrival
         except TimeoutError:
             if limit.expired():
@@ -263,7 +266,8 @@ class Barrier(Wrapper[sync.Barrier]):
     async def wait(self) -> int:
         """Cancelled, it is no arrival, unless the round was complete.
 
-        The timeout that the barrier was made with breaks it.
+        With an action, that then breaks the barrier, as does the timeout that
+        it was made with.
         """
         try:
             with self.sync._seated():
@@ -283,7 +287,7 @@ class _Computing(Wrapper[_C]):
     async def _lookup(self, request: int, key: Key) -> bytes | sync.Lead:
         packed, size = pack_key(key), self.sync._max_size
         outcome = await self._together(
-            (request, packed),
+            (request, self.sync._epoch(packed)),
             lambda file, how: _libmea.lookup[file, request, packed, size, how])
         assert outcome is not None
         return outcome

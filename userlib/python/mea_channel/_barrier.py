@@ -19,7 +19,7 @@ from contextlib import contextmanager, nullcontext
 from threading import BrokenBarrierError
 
 from . import _libmea
-from ._locks import Lock
+from ._locks import ONE, Lock
 from ._member import Member, pack_count
 from ._names import Name
 from ._permits import BoundedSemaphore
@@ -104,16 +104,20 @@ class Barrier(Member):
                 self.leave()
 
     @contextmanager
-    def _acting(self, arrival: int) -> Iterator[None]:
-        """Surround the second wait of a round that has an action."""
+    def _in_step(self) -> Iterator[None]:
+        """Surround both waits of a round. Leaving between them breaks it."""
+        # Inside the gate, no wait of the module's ends without this party.
+        halfway = self.stat().version + 1
         try:
-            if self._action is not None and arrival & _libmea.BARRIER_LEADER:
-                self._action()
             yield
         except BaseException:
-            if not self.closed:
+            if not self.closed and self.stat().version == halfway:
                 self.abort()
             raise
+
+    def _act(self, arrival: int) -> None:
+        if self._action is not None and arrival & _libmea.BARRIER_LEADER:
+            self._action()
 
     def _time_out(self) -> BrokenBarrierError:
         self.abort()
@@ -127,16 +131,20 @@ class Barrier(Member):
 
     def _pass_gate(self, gate: BoundedSemaphore, timeout: float | None) -> int:
         start = time.monotonic()
-        if not gate.acquire(timeout=timeout):
-            raise self._time_out()
+        inside = None
         try:
-            arrival = self._arrive(
-                timeout and timeout - (time.monotonic() - start))
-            with self._acting(arrival):
+            inside = _libmea.acquire[gate._file, ONE, timeout]
+            if inside is None:
+                raise self._time_out()
+            with self._in_step():
+                arrival = self._arrive(
+                    timeout and timeout - (time.monotonic() - start))
+                self._act(arrival)
                 self._arrive(None)
             return arrival
         finally:
-            gate.release()
+            if inside is not None:
+                gate.release()
 
     def wait(self, timeout: float | None = None) -> int:
         """Wait for the others; return the place in the order of arrival."""

@@ -27,6 +27,8 @@ from ._waiting import WaitQueue
 
 # How many of a loop's tasks stand in the module's line for the same thing
 IN_LINE = 64
+# How many of those may have one key, so that the module sees other keys too
+OF_A_KEY = 8
 
 _T = TypeVar("_T")
 _M = TypeVar("_M", bound=Member)

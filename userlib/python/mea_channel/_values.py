@@ -10,6 +10,7 @@ import errno
 import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from . import _libmea
 from ._endpoints import _Closing
@@ -65,7 +66,18 @@ class Lead(_Closing):
         raise TypeError("a Lead cannot be pickled or copied")
 
 
+class _Epoch:
+    """Stands for a key of an object, until this process forgets that key."""
+
+
+_epochs: WeakValueDictionary[tuple[int, bytes], _Epoch] = WeakValueDictionary()
+
+
 class Computing(_Storing):
+    def _epoch(self, key: bytes) -> _Epoch:
+        """Tasks share a wait only with those of the same epoch."""
+        return _epochs.setdefault((self._id, key), _Epoch())
+
     def _lookup(self, request: int, key: Key,
                 timeout: float | None) -> bytes | Lead:
         lead = Lead(self)
@@ -102,7 +114,11 @@ class Computing(_Storing):
 
     def forget(self, key: Key = b"") -> bool:
         """Return whether the key had a value or a computation."""
-        return bool(_libmea.forget[self._file, pack_key(key)])
+        packed = pack_key(key)
+        try:
+            return bool(_libmea.forget[self._file, packed])
+        finally:
+            _epochs.pop((self._id, packed), None)
 
     def keys(self) -> Iterator[bytes]:
         """Those that have a value, a leader or a waiter."""
