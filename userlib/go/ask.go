@@ -105,12 +105,13 @@ func (s *Sender) ask(ctx context.Context, a *ask) error {
 // It reports whether anyone was waiting for that.
 func (r *Receiver) Answer(m Message, data []byte) (awaited bool, err error) {
 	err = r.use("answer", func() error {
-		if m.receiver != r.file {
+		if !m.delivery.claim(r.file) {
 			return ErrNotInFlight
 		}
 		args := abi.AnswerArgs{Seq: m.Seq, Len: narrow(len(data))}
 		n, err := ioctl(r.fd, abi.IOC_ANSWER, unsafe.Pointer(&args), link{&args.Data, start(data)})
 		awaited = n == 1
+		m.delivery.settled.Store(err == nil)
 		return notInFlight(err)
 	})
 	return awaited, err

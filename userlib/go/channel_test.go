@@ -185,11 +185,13 @@ func TestNackAndWrongAcks(tt *testing.T) {
 	t.send(tx, "a")
 	t.send(otherTx, "b")
 	peeked := must(rx.Peek(t.ctx))
-	t.ok(rx.Nack(t.expect(rx, "a")))
+	handedBack := t.expect(rx, "a")
+	t.ok(rx.Nack(handedBack))
 	var job Message
 	t.ok(rx.RecvInto(t.ctx, &job))
 	t.equal([]int{job.Deliveries, job.HandedBack}, []int{2, 1})
-	for _, sameNumber := range []Message{{}, peeked, t.expect(otherRx, "b")} {
+	for _, sameNumber := range []Message{{}, peeked, handedBack, t.expect(otherRx, "b")} {
+		t.is(rx.Nack(sameNumber), ErrNotInFlight)
 		t.is(rx.Ack(sameNumber), ErrNotInFlight)
 		t.is(errorOf(rx.Answer(sameNumber, []byte("c"))), ErrNotInFlight)
 	}

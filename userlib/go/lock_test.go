@@ -87,8 +87,10 @@ func TestReadersAndWritersShareOneLine(tt *testing.T) {
 	line := must(lock.Stat()).WaiterList
 	t.equal([]bool{line[0].Shared, line[1].Shared}, []bool{false, true})
 	t.is(lock.Downgrade(), ErrNotHeld)
+	t.is(lock.Unlock(), ErrNotHeld)
 	t.ok(lock.RUnlock())
 	t.ok(<-writer)
+	t.is(lock.RUnlock(), ErrNotHeld)
 	t.equal(must(lock.Stat()).Exclusive, true)
 	t.ok(lock.Downgrade())
 	t.ok(<-reader)

@@ -4,6 +4,7 @@ package mea
 
 import (
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -33,7 +34,19 @@ type Message struct {
 	InFlight  bool // it has been received and not yet acknowledged
 	HolderPID int  // by this process
 
-	receiver *file // where it is in flight
+	delivery *delivery
+}
+
+// delivery is what the copies of a message in flight share. Once it is handed
+// back, its number may come to name another goroutine's delivery.
+type delivery struct {
+	receiver *file
+	settled  atomic.Bool
+}
+
+// claim reports whether the caller is the one to settle it on this receiver.
+func (d *delivery) claim(receiver *file) bool {
+	return d != nil && d.receiver == receiver && !d.settled.Swap(true)
 }
 
 // Credentials are those of a sending process, as the receiver's namespaces see them.
@@ -63,7 +76,7 @@ func (c *channelFile) describe(m *Message, extra *abi.Extra, taken bool) {
 		m.Deliveries, m.HandedBack = int(extra.Deliveries), int(extra.HandedBack)
 		m.InFlight, m.HolderPID = extra.State&abi.EXTRA_IN_FLIGHT != 0, int(extra.HolderPid)
 		if taken {
-			m.receiver = c.file
+			m.delivery = &delivery{receiver: c.file}
 		}
 	}
 	if c.config.Options&abi.OPT_TIMESTAMPS != 0 {

@@ -5,6 +5,7 @@ package mea
 import (
 	"context"
 	"os"
+	"unsafe"
 
 	"example.org/mea/internal/abi"
 )
@@ -91,7 +92,23 @@ func (m *RWMutex) RLock(ctx context.Context) (Grant, error) {
 func (m *RWMutex) TryRLock() (Grant, error) { return m.tryAcquire("lock", abi.ACQUIRE_SHARED, 1) }
 
 // RUnlock frees one read lock.
-func (m *RWMutex) RUnlock() error { return m.Unlock() }
+func (m *RWMutex) RUnlock() error { return m.release(false) }
+
+// Unlock frees the write lock, and declares the data that it guards sound. So do
+// not defer it where a panic could leave the data half changed.
+func (m RWMutex) Unlock() error { return m.release(true) }
+
+// release checks the mode, since the module frees whichever lock the process has.
+func (m RWMutex) release(write bool) error {
+	var stat abi.ObjectStat
+	if _, err := m.control("unlock", abi.IOC_OBJECT_STAT, unsafe.Pointer(&stat)); err != nil {
+		return err
+	}
+	if written := stat.State&abi.OBJECT_STATE_EXCLUSIVE != 0; written != write {
+		return m.use("unlock", func() error { return ErrNotHeld })
+	}
+	return m.exclusive.Unlock()
+}
 
 // Downgrade turns the write lock into a read lock with no gap. Like Unlock, it
 // declares the data sound.

@@ -130,15 +130,18 @@ func (r *Receiver) Ack(messages ...Message) error { return r.settle("ack", messa
 func (r *Receiver) Nack(messages ...Message) error { return r.settle("nack", messages, abi.ACK_RETURN) }
 
 func (r *Receiver) settle(op string, messages []Message, flags uint32) error {
-	seqs := make([]uint64, 0, 8)
-	for i := 0; i < len(messages) && messages[i].receiver == r.file; i++ {
-		seqs = append(seqs, messages[i].Seq)
-	}
 	return r.use(op, func() error {
+		seqs := make([]uint64, 0, 8)
+		for i := 0; i < len(messages) && messages[i].delivery.claim(r.file); i++ {
+			seqs = append(seqs, messages[i].Seq)
+		}
 		for left := seqs; len(left) > 0; {
 			args := abi.AckArgs{Count: uint32(least(len(left), abi.MAX_BATCH)), Flags: flags}
 			n, err := ioctl(r.fd, abi.IOC_ACK, unsafe.Pointer(&args), link{&args.Seqs, start(left)})
 			if err != nil {
+				for _, m := range messages[len(seqs)-len(left) : len(seqs)] {
+					m.delivery.settled.Store(false)
+				}
 				return notInFlight(err)
 			}
 			left = left[n:]
@@ -213,5 +216,6 @@ func (r *Receiver) SetSkipLag(on bool) error { return r.set(abi.SET_SKIP_LAG, on
 
 // SetPerProcess decides when a message in flight returns to its queue: with the
 // process that took it, as it does by default, or else only once every process
-// that shares the endpoint has closed it.
+// that shares the endpoint has closed it. [ReceiverFromFile] turns it on again,
+// for all of them.
 func (r *Receiver) SetPerProcess(on bool) error { return r.set(abi.SET_PER_PROCESS, on) }
