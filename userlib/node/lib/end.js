@@ -46,6 +46,14 @@ class Endpoint extends ChannelFile {
     this.#watchers = descriptor.line(C.POLLPRI);
   }
 
+  get stream() {
+    return (check(addon.set(this.fd, 0, 0), 'stream') & C.SET_STREAM) !== 0;
+  }
+
+  set stream(on) {
+    check(addon.set(this.fd, C.SET_STREAM, validate.boolean(on, 'stream') ? 1 : 0), 'stream');
+  }
+
   /** @param {import('./index').WaitOptions} [options] */
   async peersChanged(options) {
     const signal = validate.signalOf(options);

@@ -184,7 +184,7 @@ export interface Message extends Contents {
 
 /** A message from `call()`. Reply to it or close it; settling it also closes it. */
 export interface Request extends Message, Disposable {
-  /** Never waits. Returns `false` if the caller has gone, or has had a reply. */
+  /** Never waits. Returns `false` if the caller has gone, or has had another worker's reply. */
   reply(data: Data, options?: AttachOptions): boolean;
   /** Without a reply, the caller gets `ECONNRESET`. */
   close(): void;
@@ -212,6 +212,8 @@ interface ChannelFile extends Resource {
 }
 
 interface Endpoint extends ChannelFile {
+  /** Whether a child can use it as a byte stream. On for a new sender with `lines`. */
+  stream: boolean;
   /** Resolves once an endpoint of the other side has come or gone since it last did. */
   peersChanged(options?: WaitOptions): Promise<Stat>;
 }

@@ -120,7 +120,8 @@ class Request extends Message {
   constructor(index, config, receiver) {
     super(index, config, receiver);
     const fd = this.fds.shift() ?? -errno.ENOMSG;
-    this.#reply = fd < 0 ? fd : new Descriptor(fd);
+    // A request that returns to the queue as its receiver closes is the next worker's.
+    this.#reply = fd < 0 ? fd : new Descriptor(fd, config.ack ? receiver : undefined);
   }
 
   /**
@@ -132,8 +133,8 @@ class Request extends Message {
     const fds = attachments(validate.options(options, ['fds']).fds)();
     const result = typeof this.#reply === 'number' ? this.#reply :
       addon.send(this.#reply.use('reply'), bytes, C.SEND_NONBLOCK | C.SEND_UNSTAMPED, fds);
-    // After a reply that is too long, a shorter one can say so.
-    if (result !== -errno.EMSGSIZE) this.close();
+    // After a reply that is too long or has a wrong attachment, another can say so.
+    if (![errno.EMSGSIZE, errno.EINVAL, errno.EBADF].includes(-result)) this.close();
     if (result === -errno.EPIPE || result === -errno.EALREADY) return false;
     check(result, 'reply', {
       ENOMSG: 'the message did not come from a call',

@@ -121,7 +121,11 @@ class Receiver extends Endpoint {
    */
   async peek(options) {
     const attempt = () => this.#one(MessageCopy, C.RECV_PEEK);
-    return this.#line.take({ name: 'peek', attempt }, validate.signalOf(options));
+    const signal = validate.signalOf(options);
+    // A watch has its value whatever the calls ahead of this one are waiting for.
+    const current = this.config.kind === 'watch' && !signal?.aborted && this.#line.waiting ?
+      attempt() : AGAIN;
+    return current === AGAIN ? this.#line.take({ name: 'peek', attempt }, signal) : current;
   }
 
   /**

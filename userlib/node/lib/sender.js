@@ -29,10 +29,11 @@ class Sender extends Endpoint {
   #line;
 
   /** @param {Descriptor} descriptor */
-  constructor(descriptor) {
+  constructor(descriptor, inherited = false) {
     super(descriptor);
     this.#descriptor = descriptor;
     this.#line = descriptor.line(C.POLLOUT);
+    if (this.config.lines && !inherited) this.stream = true;
   }
 
   /**
@@ -40,7 +41,7 @@ class Sender extends Endpoint {
    * @returns {import('./index').Sender}
    */
   static fromFd(fd) {
-    return new Sender(adopt(fd, C.ROLE_SENDER, 'sender'));
+    return new Sender(adopt(fd, C.ROLE_SENDER, 'sender'), true);
   }
 
   /**

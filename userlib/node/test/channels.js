@@ -84,7 +84,10 @@ test('dropOldest, singleSender and a watch', async () => {
   assert.throws(() => setter.clone(), { code: 'EBUSY' });
   assert.equal(text(await watcher.recv()), 'first');
   assert.equal(watcher.tryRecv(), undefined);
+  const next = watcher.recv();
   assert.equal(text(await watcher.peek()), 'first');
+  await setter.send('second');
+  assert.equal(text(await next), 'second');
 });
 
 test('two event loops meet on a rendezvous', async () => {
@@ -143,6 +146,15 @@ test('written lines are messages, and close() reports one that was too long', as
   assert.deepEqual(await received, ['a\n', 'b\n', 'cd\n', 'e\n']);
 });
 
+test('a child writes lines, and reads a message in pieces', async () => {
+  const [tx, rx] = channel('spsc', { lines: true });
+  await start('sh', ['-c', 'printf "ab\\ncd\\nef\\n" >&3'], [tx.fd]).done;
+  assert.deepEqual([tx.stream, rx.stream, text(await rx.recv())], [true, false, 'ab\n']);
+  rx.stream = true;
+  const { output } = await start('sh', ['-c', 'read -r line <&3; echo "$line"'], [rx.fd]).done;
+  assert.deepEqual([output, text(await rx.recv())], ['cd\n', 'ef\n']);
+});
+
 test('a job returns until it is acknowledged', async () => {
   const [tx, rx] = channel('mpmc', { ack: true });
   await tx.send('job');
@@ -196,8 +208,19 @@ test('a call fails if it is dropped, and survives being handed back', async () =
   for await (const request of rx.requests()) if (request.deliveries === 1) break;
   const request = await rx.recvRequest();
   assert.throws(() => request.reply('long'), { code: 'EMSGSIZE' });
+  assert.throws(() => request.reply('B', { fds: [rx] }), { code: 'EINVAL' });
   request.reply('B');
   assert.equal(text(await served), 'B');
+});
+
+test('a request that returns as its receiver closes keeps no way back open', async () => {
+  const [tx, rx] = channel('mpmc', { attachments: true, ack: true });
+  const call = tx.call('a');
+  const first = rx.clone();
+  await first.recvRequest();
+  first.close();
+  (await rx.recvRequest()).ack();
+  await assert.rejects(call, { code: 'ECONNRESET' });
 });
 
 test('a reply is refused where it would bear credentials, or has no way back', async () => {

@@ -27,10 +27,10 @@ test('the names that have been released stay', async () => {
       openSender openViewer pathOf stat unlink version`],
     ...[mea.Sender, mea.Receiver, mea.Handle].map((type) => [type, 'fromFd']),
     ...[mea.Mutex, mea.RwLock, mea.Semaphore].map((type) => [type, 'create fromFd open']),
-    [tx, `${RESOURCE} call clone config forceSend peersChanged resize send sendBatch shutdown subscribe
-      trySend write`],
+    [tx, `${RESOURCE} call clone config forceSend peersChanged resize send sendBatch shutdown stream
+      subscribe trySend write`],
     [rx, `${RESOURCE} browse clone config follow leave messages peek peersChanged perProcess recv
-      recvBatch recvRequest requests seek seekLast subscribe tryRecv`],
+      recvBatch recvRequest requests seek seekLast stream subscribe tryRecv`],
     [mea.Handle.prototype, `${RESOURCE} browse config drained receiver resize sender shutdown`],
     [mea.Mutex.prototype, `${RESOURCE} lock tryLock`],
     [lock, `${RESOURCE} read tryRead tryWrite write`],

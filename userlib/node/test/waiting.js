@@ -87,6 +87,18 @@ test('an offer is withdrawn, unless it has been taken', async () => {
   assert.equal(rx.tryRecv(), null);
 });
 
+test("waits leave the pool's threads free", async () => {
+  const mutex = keep(mea.Mutex.create());
+  const hold = mutex.tryLock();
+  const controller = new AbortController();
+  const { signal } = controller;
+  const waits = range(8).flatMap(() => [channel('spsc')[1].recv({ signal }), mutex.lock({ signal })]);
+  await fs.promises.stat('/');
+  controller.abort();
+  await Promise.all(waits.map((wait) => assert.rejects(wait, ABORTED)));
+  hold.release();
+});
+
 test('an aborted call leaves its server a reply that nobody waits for', async () => {
   const [tx, rx] = channel('spsc', { attachments: true });
   const controller = new AbortController();
