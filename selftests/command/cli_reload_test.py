@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from support.cli import (ALICE, BUILD, counter, drain, finish, main, mea,
@@ -63,8 +63,9 @@ def reboot() -> None:
     boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     for file in list(STATE.iterdir()):
         file.rename(str(file).replace(boot, "earlier"))
-    if os.path.exists("/dev/mea/jobs"):
-        lib.unlink("jobs", force=True)
+    with suppress(FileNotFoundError):
+        lib.unlink("/dev/mea/jobs", force=True)
+    shutil.rmtree("/dev/.mea-hidden", ignore_errors=True)
 
 
 def test_reload_moves_every_name() -> None:
@@ -127,6 +128,50 @@ def test_a_reload_that_is_killed_at_any_step_is_finished_by_the_next() -> None:
             assert mea("dump jobs").stdout == before, step
             assert not list(STATE.iterdir())
         assert step > 6
+
+
+def test_a_queue_at_its_quota_waits_for_a_higher_one() -> None:
+    limit = Path("/sys/module/mea_channel/parameters/user_bytes")
+    with machine() as env:
+        usual, small = limit.read_text(), 1 << 20
+        mea("create own queue --capacity unbounded", user=ALICE)
+        limit.write_text(str(small))
+        mea("send own", (bytes(60000) + b"\n") * 20, user=ALICE, status=1,
+            error="quota")
+        before = mea(f"dump {OWN}").stdout
+        script("modprobe",
+               f"insmod {os.environ['MEA_MODULE']} user_bytes={small - 4096}")
+        mea("reload", env=env, status=1,
+            error=[f"had user_bytes={small},", "stays in /var/lib/mea"])
+        limit.write_text(usual)
+        mea("apply")
+        assert mea(f"dump {OWN}").stdout == before
+
+
+def test_the_boot_after_a_killed_save_has_all_or_says_so() -> None:
+    with machine():
+        CONF.write_text("jobs queue --persist\n")
+        killer = shutil.copy(BUILD / "mea-tests/killer.so", ".")
+        warned = False
+        for step in itertools.count(1):
+            mea("apply")
+            sent = b"early\n"
+            with lib.open_sender("jobs") as sender:
+                sender.send(b"early")
+                doomed = start("save", env=os.environ | {
+                    "LD_PRELOAD": killer, "MEA_KILL_AT": str(step)})
+                doomed.communicate()
+                with suppress(lib.Closed):
+                    sender.send(b"late")
+                    sent += b"late\n"
+            reboot()
+            boot = start("apply")
+            said = boot.communicate()[1]
+            warned |= b"may have lost its newest" in said
+            assert drain("jobs") == sent or b" lost its " in said, step
+            if doomed.returncode == 0:
+                break
+        assert warned
 
 
 def test_persist_restores_exactly_once() -> None:

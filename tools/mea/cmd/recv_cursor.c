@@ -77,7 +77,7 @@ enum status cursor_resume(struct cursor *cursor, const struct channel *channel, 
 	if (!strcmp(old->instance, new.instance)) {
 		*start = old->next;
 	} else if (!strcmp(old->path, new.path)) {
-		report("gap: %s was created anew; whatever the old one had from sequence number %" PRIu64 " on was missed, and this starts at 0",
+		report("gap: %s was created anew; whatever the old one had from sequence number %" PRIu64 " on may have been missed, and this starts at 0",
 		       channel->path, old->next);
 		*start = 0;
 	} else if (*old->path) {

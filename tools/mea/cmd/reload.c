@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -109,9 +110,40 @@ static enum status unload(void)
 	return STATUS_DONE;
 }
 
-static enum status reload_names(const struct args *args)
+/* Makes @text a newline, and then a line NAME=VALUE for each of the module's parameters. */
+static void list_parameters(struct buf *text)
 {
-	(void)args;
+	glob_t found;
+
+	buf_printf(text, "\n");
+	if (glob(MODULE_DIR "/parameters/*", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		struct buf value = {};
+
+		if (!read_file(found.gl_pathv[i], &value, sizeof(struct word)))
+			buf_printf(text, "%s=%s", basename(found.gl_pathv[i]), buf_text(&value));
+		buf_free(&value);
+	}
+	globfree(&found);
+}
+
+/* One that was set in sysfs goes with the module, and names may need it. */
+static void report_changes(struct buf *before)
+{
+	struct buf now = {};
+	const char *line, *end;
+
+	list_parameters(&now);
+	for (line = buf_text(before); (end = strchr(line + 1, '\n')); line = end)
+		if (!memmem(now.data, now.len, line, end + 1 - line))
+			report("the old module had %.*s, and this one does not; to keep that, put it into /etc/modprobe.d",
+			       (int)(end - line - 1), line + 1);
+	buf_free(&now);
+}
+
+static enum status replace_module(struct buf *parameters)
+{
 	if (keep_begin("reload"))
 		return STATUS_ERROR;
 	if (!run_on_module("modinfo"))
@@ -123,7 +155,20 @@ static enum status reload_names(const struct args *args)
 	if (!run_on_module("modprobe"))
 		return fail("the installed module did not load; the names wait in %s, so see `mea doctor` and run `mea reload` again",
 			    STATE_DIR);
+	report_changes(parameters);
 	return bring_back();
+}
+
+static enum status reload_names(const struct args *args)
+{
+	struct buf parameters = {};
+	enum status status;
+
+	(void)args;
+	list_parameters(&parameters);
+	status = parameters.failed ? fail_memory() : replace_module(&parameters);
+	buf_free(&parameters);
+	return status;
 }
 
 static const struct syntax syntax = {

@@ -46,7 +46,7 @@ static enum status write_dump(const struct source *source, const struct tag *ins
 	if (out.fd < 0)
 		return fail("cannot write %s: %m; make room there", new.text);
 	status = source_dump(source, &out) ?: state_sync(out.fd, new.text) ?:
-		 state_rename(new.text, state_file(source->header.path, instance, STATE_DUMP).text);
+		 state_rename(new.text, state_file(source->header.path, instance, STATE_EARLY).text);
 	close(out.fd);
 	if (status)
 		unlink(new.text);
@@ -71,6 +71,12 @@ static enum status catch_up(struct source *source, const struct tag *instance)
 	return source_refresh(source) ?: write_dump(source, instance);
 }
 
+static enum status accept_dump(const char *path, const struct tag *instance)
+{
+	return state_rename(state_file(path, instance, STATE_EARLY).text,
+			    state_file(path, instance, STATE_DUMP).text);
+}
+
 enum status put_away(const char *path)
 {
 	struct source source;
@@ -86,7 +92,7 @@ enum status put_away(const char *path)
 	if (hide_node(path, HIDDEN) || source_open(&source, path, flat_name(HIDDEN, path).text, true))
 		return STATUS_ERROR;
 	status = write_dump(&source, &instance) ?: catch_up(&source, &instance) ?:
-		 unlink_hidden(path, HIDDEN);
+		 accept_dump(path, &instance) ?: unlink_hidden(path, HIDDEN);
 	/* A container has its own copy of the node. */
 	if (!status && !mea_get_stat(source.fd, &stat) && stat.sent > source.header.next_seq)
 		status = fail("%s lost %s, sent through a copy of its node just as it was removed", path,
@@ -187,11 +193,21 @@ static enum status restore_saved(const struct entry *entry)
 	return state_remove(file.text);
 }
 
+static enum status settle_early(const struct entry *entry)
+{
+	if (entry_is_live(entry))
+		return state_remove(entry->file);
+	report("%s may have lost its newest messages: saving it was cut short, as by a full disk",
+	       entry->path);
+	return accept_dump(entry->path, &entry->tag);
+}
+
 enum status bring_back(void)
 {
+	enum status early = each_entry(STATE_DIR "/mea!*" STATE_EARLY, settle_early);
 	enum status taken = each_entry(STATE_DIR "/mea!*" STATE_TAKEN, finish_taking);
 	enum status restored = each_entry(STATE_DIR "/mea!*" STATE_DUMP, restore_saved);
 
 	/* Last: a dump of a name that others could use again would be a stale one. */
-	return show_nodes() ?: taken ?: restored;
+	return show_nodes() ?: early ?: taken ?: restored;
 }

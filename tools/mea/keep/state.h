@@ -17,6 +17,7 @@
 #define MODULE_DIR	"/sys/module/" MODULE_NAME
 
 #define STATE_DUMP	".dump"		/* whole; obsolete while its instance has the name */
+#define STATE_EARLY	".early"	/* the same, but more may have been sent since */
 #define STATE_NEW	".new"		/* being written, and worthless until it is renamed */
 #define STATE_TAKEN	".taken"	/* has messages that their channel no longer has */
 #define STATE_MARK	".persist"	/* empty: the name was to outlast that boot */
