@@ -139,6 +139,18 @@ def test_move_counts_what_its_destination_drops() -> None:
     fill("a", numbers(10), ack=True)
     fill("b", [], capacity=3, drop_oldest=True)
     mea("move a b", error="dropped 7 messages")
+    fill("events", [], kind="broadcast-overflow", capacity=2)
+    mea("move b events", error="keeps only the newest 2")
+    fill("c", numbers(2), ack=True)
+    fill("latest", [], kind="watch")
+    mea("move c latest", error="keeps only the newest 1")
+
+
+def test_move_takes_nothing_past_a_limit_of_bytes() -> None:
+    fill("a", numbers(9))
+    fill("b", [], capacity="unbounded", max_size=8, max_bytes=72)
+    mea("move a b", status=1, error=["reached its limit", "moved 3 messages"])
+    assert held("b") + held("a") == numbers(9)
 
 
 def test_move_follows_until_the_end() -> None:

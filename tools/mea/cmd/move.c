@@ -64,8 +64,15 @@ static int next_length(const struct moving *m)
 	return ret == -EMSGSIZE ? (int)msg.len : ret == -EAGAIN ? 0 : ret;
 }
 
-/* Returns how many messages to take now, or -errno. */
-static int wait_for_room(struct moving *m)
+/* An unbounded channel polls writable even at its limit of bytes. */
+static bool would_exceed(struct channel *to, size_t len)
+{
+	return to->stat.config.capacity == MEA_CAPACITY_UNBOUNDED && !channel_peek(to) &&
+	       to->stat.bytes + roundup(len, 8) + to->stat.overhead > to->stat.config.max_bytes;
+}
+
+/* Returns how many messages to take now, or -errno. The first has @len bytes. */
+static int wait_for_room(struct moving *m, size_t len)
 {
 	const struct mea_config *config = &m->to.stat.config;
 	bool rendezvous = config->capacity == MEA_CAPACITY_RENDEZVOUS;
@@ -79,6 +86,8 @@ static int wait_for_room(struct moving *m)
 		return 1;
 	if (ret < 0)
 		return ret;
+	if (would_exceed(&m->to, len))
+		return -ENOBUFS;
 	if (count > 1 && mea_config_waits(config) && !channel_peek(&m->to))
 		count = MIN(count, config->capacity - MIN(channel_backlog(&m->to), config->capacity));
 	return MAX(count, 1);
@@ -199,7 +208,7 @@ static enum status move(struct moving *m)
 			return !len ? STATUS_DONE : len == -EINTR ? STATUS_ERROR : fail_recv(&m->from, len);
 		if (!channel_takes(&m->to, len))
 			return fail_message(m, len);
-		count = wait_for_room(m);
+		count = wait_for_room(m, len);
 		if (count < 0)
 			return fail_send(&m->to, count, &m->patience);
 		count = take(m, count);
@@ -207,6 +216,20 @@ static enum status move(struct moving *m)
 			status = count < 0 ? fail_recv(&m->from, count) : pass_on(m, count);
 	}
 	return status;
+}
+
+static void report_displaced(const struct moving *m)
+{
+	const struct mea_config *config = &m->to.stat.config;
+	uint32_t kept = config->kind == MEA_KIND_WATCH ? 1 : config->capacity;
+
+	if (m->evicted)
+		report("dropped %s from %s to make room", format_count(m->evicted, "message").text,
+		       m->to.path);
+	if ((config->kind == MEA_KIND_WATCH || config->kind == MEA_KIND_BROADCAST_OVERFLOW) &&
+	    m->moved > kept)
+		report("moved %s, of which %s keeps only the newest %u",
+		       format_count(m->moved, "message").text, m->to.path, kept);
 }
 
 static enum status run(const struct args *args)
@@ -233,9 +256,7 @@ static enum status run(const struct args *args)
 
 	status = buf_reserve(&m.space, m.batch * m.slot) ? move(&m) : fail_memory();
 	buf_free(&m.space);
-	if (m.evicted)
-		report("dropped %s from %s to make room", format_count(m.evicted, "message").text,
-		       m.to.path);
+	report_displaced(&m);
 	if (status)
 		report("moved %s before stopping", format_count(m.moved, "message").text);
 	loss_finish(&m.loss, &m.from);
