@@ -86,8 +86,8 @@ struct mea_nowait_sender mea_as_reply(struct mea_any_sender tx);
 
 /*
  * Adopt an inherited descriptor as it is. -ENOTTY if it is no channel, -EBADF
- * if it is closed or has another role, -EACCES or -EPERM if a security policy
- * forbids asking. It is left alone in any case.
+ * if it is closed, has another role or is an object's, -EACCES or -EPERM if a
+ * security policy forbids asking. It is left alone in any case.
  */
 struct mea_any_sender mea_sender_from_fd(int fd);
 struct mea_any_receiver mea_receiver_from_fd(int fd);
@@ -318,7 +318,10 @@ ssize_t mea_ack_and_recv(struct mea_ack_receiver rx, void *buf, size_t size,
 /* Consumes nothing. On a watch: the current value, seen or not. */
 ssize_t mea_peek(struct mea_any_receiver rx, void *buf, size_t size, uint64_t deadline);
 
-/* Settle messages in flight, or hand them back; they return how many. */
+/*
+ * Settle messages in flight, or hand them back; they return how many. A number
+ * that was handed back may already name another thread's delivery.
+ */
 int mea_ack(struct mea_any_receiver rx, const uint64_t *seqs, unsigned int count);
 int mea_nack(struct mea_any_receiver rx, const uint64_t *seqs, unsigned int count);
 

@@ -62,7 +62,7 @@ struct mea_any_object mea_object_create_named(const char *name,
  * Opens the node in the mode that gives @rights, a set of MEA_RIGHT_*. With
  * MEA_RIGHT_TAKE_PART alone, that makes a participant of a waitgroup or
  * shutdown. -EPERM if control was asked for and not given, and -ENOTTY if the
- * path is no object.
+ * path is no object, unless opening it fails first, as a channel's can.
  */
 struct mea_any_object mea_object_open(const char *name, unsigned int rights, unsigned int flags);
 

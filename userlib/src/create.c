@@ -69,6 +69,14 @@ static uint32_t size_limit(const struct mea_config *config, const struct mea_inf
 	return has_slots && info->max_slot ? info->max_slot : info->max_size;
 }
 
+static bool lacks_options(const struct mea_config *config, const struct mea_info *info)
+{
+	const uint32_t both = MEA_OPT_ACK | MEA_OPT_ATTACHMENTS;
+
+	return config->options & ~info->options ||
+	       (info->abi_version < 2 && (config->options & both) == both);
+}
+
 bool mea_config_explain(const struct mea_config *config, enum mea_spelling spelling,
 			char text[MEA_WHY_SIZE])
 {
@@ -79,7 +87,11 @@ bool mea_config_explain(const struct mea_config *config, enum mea_spelling spell
 
 	if (mea_config_invalid(config, spelling, text))
 		return true;
-	if (!mea_device_ioctl(MEA_IOC_INFO, &info) && config->max_size > size_limit(config, &info))
+	if (mea_device_ioctl(MEA_IOC_INFO, &info))
+		return false;
+	if (lacks_options(config, &info))
+		return mea_why_printf(&why, "the loaded module is too old for these options; upgrade it");
+	if (config->max_size > size_limit(config, &info))
 		return mea_why_printf(&why, "`max-size is above the module's limit of %u bytes; lower it",
 				      size_limit(config, &info));
 

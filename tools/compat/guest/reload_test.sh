@@ -66,6 +66,8 @@ fake modinfo ''
 fake modprobe "insmod $MEA_MODULE"
 
 check "the released module has channels" every_kind
+check "and is too old for timestamps" fails_with 'too old' today create new queue --timestamps
+check "and for ack with attachments" fails_with 'too old' today create new queue --ack --attachments
 fake rmmod 'exit 1'
 check "it cannot be unloaded" fails_with 'back on the old module' today reload
 check "and has everything back" all_is_there
