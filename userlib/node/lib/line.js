@@ -46,6 +46,15 @@ function nextTurn() {
 }
 
 /**
+ * The result of a call that had no need to wait, now and then only after the loop's turn
+ * @template T
+ * @param {T} result
+ */
+function paced(result) {
+  return ++calls > CALLS_PER_TURN ? nextTurn().then(() => result) : result;
+}
+
+/**
  * One listener serves all the waits of a signal, since Node warns of more than ten.
  * @type {WeakMap<AbortSignal, { waits: Set<Wait>, listener: () => void }>}
  */
@@ -124,8 +133,7 @@ class Line {
     if (signal?.aborted) throw abortError(signal);
     if (this.#first) return this.#join(operation, signal);
     const result = operation.attempt();
-    if (result === AGAIN) return this.wait(operation, signal);
-    return ++calls > CALLS_PER_TURN ? nextTurn().then(() => result) : result;
+    return result === AGAIN ? this.wait(operation, signal) : paced(result);
   }
 
   /**
@@ -225,4 +233,4 @@ class Line {
   }
 }
 
-module.exports = { AGAIN, Line };
+module.exports = { AGAIN, Line, paced };

@@ -7,7 +7,7 @@ const { Endpoint, adopt, browse, subscribe } = require('./end');
 const { check, errno } = require('./errors');
 const inbox = require('./inbox');
 const { iterate } = require('./iterator');
-const { AGAIN } = require('./line');
+const { AGAIN, paced } = require('./line');
 const { Message, MessageCopy, Request } = require('./message');
 const validate = require('./validate');
 
@@ -125,7 +125,7 @@ class Receiver extends Endpoint {
     // A watch has its value whatever the calls ahead of this one are waiting for.
     const current = this.config.kind === 'watch' && !signal?.aborted && this.#line.waiting ?
       attempt() : AGAIN;
-    return current === AGAIN ? this.#line.take({ name: 'peek', attempt }, signal) : current;
+    return current === AGAIN ? this.#line.take({ name: 'peek', attempt }, signal) : paced(current);
   }
 
   /**
@@ -166,7 +166,9 @@ class Receiver extends Endpoint {
 
   /** @returns {import('./index').Receiver} */
   clone() {
-    return new Receiver(new Descriptor(check(addon.cloneReceiver(this.fd), 'clone')));
+    const clone = new Receiver(new Descriptor(check(addon.cloneReceiver(this.fd), 'clone')));
+    clone.#guardsBacklog ||= this.#guardsBacklog;
+    return clone;
   }
 
   /**

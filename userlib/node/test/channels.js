@@ -86,7 +86,8 @@ test('dropOldest, singleSender and a watch', async () => {
   assert.equal(watcher.tryRecv(), undefined);
   const next = watcher.recv();
   assert.equal(text(await watcher.peek()), 'first');
-  await setter.send('second');
+  setImmediate(() => setter.trySend('second'));
+  for (let i = 0; text(await watcher.peek()) !== 'second'; i++) assert.ok(i < 1000);
   assert.equal(text(await next), 'second');
 });
 
@@ -269,9 +270,11 @@ test('a backlog is not lost without a word', async (t) => {
 
   const name = freshName();
   const handle = keep(mea.create(name, 'mpmc'));
-  const last = handle.receiver();
+  const first = handle.receiver();
   await keep(handle.sender()).send('a');
   mea.unlink(name);
+  const last = first.clone();
+  first.close();
   const { mock } = t.mock.method(process, 'emitWarning', () => {});
   last.close();
   assert.equal(mock.calls[0].arguments[1].code, 'MEA_BACKLOG_LOST');
