@@ -70,6 +70,10 @@ def hog() -> None:
     sum(range(2**62))
 
 
+def with_a_lambda(value: object) -> tuple:
+    return value, lambda: 0
+
+
 class Unloadable:
     def __reduce__(self) -> tuple:
         return int, ("no number",)
@@ -261,6 +265,19 @@ def test_a_task_that_never_starts_keeps_no_descriptor() -> None:
         tx.close()
         gc.collect()
         raises(mea.EndOfChannel, rx.recv, PATIENCE / 2)
+
+    in_process(check)
+
+
+def test_a_result_that_cannot_be_pickled_keeps_no_descriptor() -> None:
+    def check() -> None:
+        with pool_of(1) as pool:
+            pool.submit(abs, 1).result()  # The worker inherits no sender.
+            tx, rx = mea.channel()
+            with tx:
+                assert pool.submit(with_a_lambda, tx).exception()
+            pool.submit(gc.collect).result()
+            raises(mea.EndOfChannel, rx.recv, PATIENCE / 2)
 
     in_process(check)
 

@@ -236,17 +236,25 @@ async def test_cancelling_before_the_action_breaks_the_barrier() -> None:
 
 
 async def test_many_keys_of_an_admission_take_turns() -> None:
-    async def use(key: str) -> None:
-        async with gate.key(key):
+    def claim(key: str | None):
+        return gate.key(key) if key else gate
+
+    async def use(key: str | None) -> None:
+        async with claim(key):
             order.append(key)
 
-    for keys in map(str, range(TASKS)), ["greedy"] * TASKS + ["modest"]:
-        gate, order = aio.Admission(sync.Admission(2)), []
-        async with gate.key("greedy"):
-            async with gate.key("greedy"):
+    async def first_of(greedy: str | None, keys: list) -> str | None:
+        order.clear()
+        async with claim(greedy):
+            async with claim(greedy):
                 tasks = await started(*map(use, keys))
             await asyncio.gather(*tasks)
-    assert order[0] == "modest"
+        return order[0]
+
+    gate, order = aio.Admission(sync.Admission(2)), []
+    assert await first_of("a", list(map(str, range(TASKS)))) == "0"
+    for key in "greedy", None:
+        assert await first_of(key, [key] * TASKS + ["modest"]) == "modest"
 
 
 async def test_nobody_who_comes_after_forget_gets_the_old_value() -> None:

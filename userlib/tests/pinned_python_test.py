@@ -275,7 +275,7 @@ FIELDS = {
         handed_back cgroup_id oldest_age_ns""",
     "Info": """abi_version exempt kinds options max_size max_capacity
         max_spin_ns user_bytes used_bytes user_names used_names user_fds
-        used_fds total_bytes total_used""",
+        used_fds total_bytes total_used max_slot object_kinds""",
     "sync.ObjectStat": """kind id count max_size max_bytes overhead bytes
         members participants holders waiters permits available held keys
         shortfall version acquired waited abandoned named lock_abandoned

@@ -7,6 +7,15 @@ static PyObject *new_fd(PyObject *module, int fd)
 	return fd < 0 ? fail_object(module, fd) : PyLong_FromLong(fd);
 }
 
+static PyObject *py_kind_name(PyObject *Py_UNUSED(module), PyObject *args)
+{
+	unsigned int kind;
+
+	if (!PyArg_ParseTuple(args, "I", &kind))
+		return NULL;
+	return Py_BuildValue("z", mea_object_kind_name(kind));
+}
+
 static PyObject *py_kind_parse(PyObject *Py_UNUSED(module), PyObject *args)
 {
 	const char *name;
@@ -177,6 +186,7 @@ static PyObject *py_may_hold(PyObject *module, PyObject *file)
 }
 
 static PyMethodDef functions[] = {
+	{ "object_kind_name", py_kind_name, METH_VARARGS, NULL },
 	{ "object_kind_parse", py_kind_parse, METH_VARARGS, NULL },
 	{ "object_create", py_create, METH_VARARGS, NULL },
 	{ "object_open", py_open, METH_VARARGS, NULL },

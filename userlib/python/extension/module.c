@@ -290,10 +290,11 @@ static PyObject *py_info(PyObject *module, PyObject *Py_UNUSED(args))
 	close(fd);
 	if (err)
 		return fail(module, err);
-	return Py_BuildValue("IIIIIIIKKIIIIKK", info.abi_version, info.flags, info.kinds,
+	return Py_BuildValue("IIIIIIIKKIIIIKKII", info.abi_version, info.flags, info.kinds,
 			     info.options, info.max_size, info.max_capacity, info.max_spin_ns,
 			     info.user_bytes, info.used_bytes, info.user_names, info.used_names,
-			     info.user_fds, info.used_fds, info.total_bytes, info.total_used);
+			     info.user_fds, info.used_fds, info.total_bytes, info.total_used,
+			     info.max_slot, info.object_kinds);
 }
 
 /* The configuration, role, state, rights and counters, unless there was an error */

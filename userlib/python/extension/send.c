@@ -148,6 +148,23 @@ static PyObject *py_call_start(PyObject *module, PyObject *args)
 	return result(module, fd);
 }
 
+static int cancel_ask(int fd, struct mea_ask_args *args)
+{
+	args->flags = MEA_ASK_CANCEL;
+	return args->state == MEA_ASK_PENDING ? mea_ioctl(fd, MEA_IOC_ASK, args) : 0;
+}
+
+static int ask_step(PyObject *file, int fd, struct mea_ask_args *args)
+{
+	int ret = mea_ioctl(fd, MEA_IOC_ASK, args);
+
+	if (args->state != MEA_ASK_PENDING || file_enter(file) >= 0)
+		return ret;
+	/* Another thread is closing it, and others may share the sender: cancel now or never. */
+	cancel_ask(fd, args);
+	return -EBADF;
+}
+
 /* Not mea_ask(), which gives up at a signal and at a long answer. Here the ask goes on. */
 static PyObject *ask(PyObject *module, PyObject *file, const Py_buffer *data, uint64_t deadline)
 {
@@ -162,21 +179,19 @@ static PyObject *ask(PyObject *module, PyObject *file, const Py_buffer *data, ui
 	PyObject *large = NULL;
 	int fd, ret;
 
-	ret = WAITING(file, fd, mea_ioctl(fd, MEA_IOC_ASK, &args));
+	ret = WAITING(file, fd, ask_step(file, fd, &args));
 	if (ret == -EMSGSIZE && args.state == MEA_ASK_PENDING)
 		large = PyBytes_FromStringAndSize(NULL, args.answer_len);
 	if (large) {
 		args.answer = (uintptr_t)PyBytes_AS_STRING(large);
 		args.answer_size = args.answer_len;
-		ret = WAITING(file, fd, mea_ioctl(fd, MEA_IOC_ASK, &args));
+		ret = WAITING(file, fd, ask_step(file, fd, &args));
 	}
 	if (ret > 0)
 		return large ?: PyBytes_FromStringAndSize(small, ret);
 
 	Py_XDECREF(large);
-	args.flags = MEA_ASK_CANCEL;
-	if (args.state == MEA_ASK_PENDING)
-		USING(file, fd, mea_ioctl(fd, MEA_IOC_ASK, &args));
+	USING(file, fd, cancel_ask(fd, &args));
 	return PyErr_Occurred() ? NULL : fail(module, ret);
 }
 

@@ -32,7 +32,8 @@ class Claim:
 
     async def acquire(self) -> Literal[True]:
         member, request = self._claim._member, self._claim._request
-        share = request[2] is not None and line(member, request[2], OF_A_KEY)
+        share = (isinstance(member, sync.Admission)
+                 and line(member, ("key", request[2]), OF_A_KEY))
         async with share or nullcontext(), line(member, None, IN_LINE):
             await alone(member,
                         lambda file, how: _libmea.acquire[file, request, how])

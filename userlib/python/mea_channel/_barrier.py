@@ -144,7 +144,7 @@ class Barrier(Member):
             return arrival
         finally:
             if inside is not None:
-                gate.release()
+                _libmea.do[gate._file, _libmea.IOC_RELEASE, 1]
 
     def wait(self, timeout: float | None = None) -> int:
         """Wait for the others; return the place in the order of arrival."""

@@ -113,15 +113,17 @@ class _File(_Closing):
         # Imported here because most programs never need it, and it is large.
         from multiprocessing.reduction import DupFd
         return _inherit, (type(self), DupFd(self.fileno()),
-                          self._peek_stat().id)
+                          self._peek_stat().id, self._named_queue)
 
 
-def _inherit(role: type[_File], duplicate: Any, channel_id: int) -> _File:
+def _inherit(role: type[_File], duplicate: Any, channel_id: int,
+             named_queue: bool) -> _File:
     fd = duplicate.detach()
     os.set_inheritable(fd, False)
     end = role.__new__(role)
     end._inherited = True
     role.__init__(end, fd)
+    end._named_queue |= named_queue
     # DupFd goes by the number, which another thread may have closed meanwhile.
     if end._peek_stat().id != channel_id:
         end._file.close()
@@ -310,7 +312,8 @@ class Receiver(Endpoint, _Browsing):
                             or self.config.attachments
                             or self.config.timestamps)
         self._max_size = self.config.max_size or 1
-        self._most = min(_libmea.MAX_BATCH, _BATCH_BYTES // self._max_size)
+        self._most = min(_libmea.MAX_BATCH,
+                         _BATCH_BYTES // self._max_size or 1)
         # One that another Python process passed on keeps what that one chose.
         if self.config.ack and not self._inherited:
             try:
@@ -425,7 +428,9 @@ class Receiver(Endpoint, _Browsing):
 
     def clone(self) -> Receiver:
         """Return another receiver; on a multicast, at the same position."""
-        return Receiver(_libmea.derive(self._file, _libmea.IOC_CLONE, 0))
+        clone = Receiver(_libmea.derive(self._file, _libmea.IOC_CLONE, 0))
+        clone._named_queue |= self._named_queue
+        return clone
 
     def follow(self, *others: Receiver) -> Receiver:
         """Return a new receiver that trails this one and the others.

@@ -62,9 +62,13 @@ def encode(kind: int, ticket: int, value: object,
     buffer = io.BytesIO()
     buffer.write(HEADER.pack(kind, ticket))
     pickler: Any = ForkingPickler(buffer)
-    if parked is not None:
-        pickler.dispatch_table[resource_sharer.DupFd] = parked.note
-    pickler.dump(value)
+    parked = Parked() if parked is None else parked
+    pickler.dispatch_table[resource_sharer.DupFd] = parked.note
+    try:
+        pickler.dump(value)
+    except BaseException:
+        parked.close()
+        raise
     return buffer.getvalue()
 
 

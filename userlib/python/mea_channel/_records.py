@@ -175,6 +175,8 @@ class Info:
     used_fds: int
     total_bytes: int = 0
     total_used: int = 0
+    max_slot: int = 0
+    object_kinds: tuple[str, ...] = ()
 
 
 def _names(mask: int, name_of: Callable[[int], str | None]) -> tuple[str, ...]:
@@ -184,8 +186,9 @@ def _names(mask: int, name_of: Callable[[int], str | None]) -> tuple[str, ...]:
 
 def info() -> Info:
     """Ask the module what it offers."""
-    version, flags, kinds, options, *limits = _libmea.info()
+    version, flags, kinds, options, *limits, objects = _libmea.info()
+    numbers: Any = *limits, _names(objects, _libmea.object_kind_name)
     return Info(version, bool(flags & _libmea.INFO_EXEMPT),
                 _names(kinds, _libmea.kind_name),
                 tuple(name for name, bit in _OPTIONS.items() if options & bit),
-                *limits)
+                *numbers)

@@ -144,11 +144,14 @@ class Sender(_Waiting[blocking.Sender]):
     def _offer_end(self) -> int | None:
         with self._offer_lock:
             if self._offering == os.getpid():
-                self._offering = None
                 try:
                     self._taken = self.sync.offer_end()
                 except Closed:
                     pass  # The next offer raises it.
+                except OSError:
+                    self._offering = None
+                    raise
+                self._offering = None  # Not after Ctrl-C: the offer may stand.
             return self._taken
 
     async def _rendezvous(self, data: ReadableBuffer) -> int:
@@ -158,9 +161,10 @@ class Sender(_Waiting[blocking.Sender]):
         while True:
             try:
                 with self._offer_lock:
-                    self._taken = None
+                    # No call follows the offer, so no signal's handler does.
+                    self._taken, pid = None, os.getpid()
                     self.sync.offer(data)
-                    self._offering = os.getpid()
+                    self._offering = pid
                 await self._waiters.wait()
             except OSError:
                 if self._offer_end() is None:

@@ -66,6 +66,15 @@ class Asking(unittest.TestCase):
         self.assertRaises(ZeroDivisionError, self.tx.ask, b"a")
         self.assertIs(self.rx.answer(jobs[0], b"b"), False)
 
+    def test_closing_a_shared_sender_ends_the_wait(self) -> None:
+        jobs: list[mea.Message] = []
+        self.addCleanup(os.close, os.dup(self.tx.fileno()))
+        self.serve(lambda job: (jobs.append(job), self.tx.close()))
+        with self.assertRaises(OSError) as caught:
+            self.tx.ask(b"a")
+        self.assertEqual(caught.exception.errno, errno.EBADF)
+        self.assertIs(self.rx.answer(jobs[0], b"b"), False)
+
     def test_refusals_send_nothing(self) -> None:
         self.assertRaises(ValueError, self.tx.ask, b"a", 0)
         self.assertRaises(mea.BadSize, self.tx.ask, bytes(65537))

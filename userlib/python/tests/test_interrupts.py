@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A receive that raises KeyboardInterrupt has left its message queued."""
+"""A call that raises KeyboardInterrupt has moved no message."""
 
 import asyncio
 import dis
@@ -99,6 +99,31 @@ class Interrupts(unittest.TestCase):
 
         for receive in RECEIVES:
             asyncio.run(run(receive))
+
+    def test_after_each_call_of_a_send_on_a_rendezvous(self) -> None:
+        def interrupt(frame: FrameType, event: str, _: object) -> None:
+            if (event == "c_return" and frame.f_code.co_name == "_rendezvous"
+                    and next(calls) == step):
+                raise KeyboardInterrupt
+
+        async def run() -> bool:
+            tx, rx = mea.channel(Config(capacity="rendezvous"))
+            send = aio.Sender(tx).send(b"a")
+            sys.setprofile(interrupt)
+            try:
+                send.send(None)
+            except KeyboardInterrupt:
+                self.assertRaises(mea.WouldBlock, rx.recv, 0)
+                return True
+            finally:
+                sys.setprofile(None)
+                send.close()
+            return False
+
+        for step in itertools.count():
+            calls = itertools.count()
+            if not asyncio.run(run()):
+                return self.assertGreater(step, 0)
 
     def test_a_real_signal_at_any_moment(self) -> None:
         seed = int(os.environ.get("MEA_SEED") or random.randrange(1 << 32))

@@ -52,12 +52,12 @@ class Children(unittest.TestCase):
         _, rx = mea.channel(mea.Config(ack=True))
         self.assertTrue(rx.per_process and rx.clone().per_process)
         rx.per_process = False
-        rebuild, (role, duplicate, channel_id) = rx.__reduce__()
-        self.assertFalse(rebuild(role, duplicate, channel_id).per_process)
+        rebuild, (role, duplicate, *rest) = rx.__reduce__()
+        self.assertFalse(rebuild(role, duplicate, *rest).per_process)
         self.assertTrue(mea.Receiver(os.dup(rx.fileno())).per_process)
         other = mea.channel()[1].__reduce__()[1][1]
         self.assertRaisesRegex(OSError, "closed while",
-                               rebuild, role, other, channel_id)
+                               rebuild, role, other, *rest)
 
     def crash(self, method: str) -> None:
         """The killed worker's job comes back, and the parent's does not."""

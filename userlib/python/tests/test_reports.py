@@ -110,6 +110,19 @@ class Backlog(Named):
         with self.assertWarnsRegex(RuntimeWarning, "3 messages are lost"):
             last.close()
 
+    def test_a_receiver_made_after_unlink_warns_too(self) -> None:
+        handle = self.create(Config())
+        first = handle.receiver()
+        handle.sender().send(b"a")
+        mea.unlink("python")
+        clone = first.clone()
+        rebuild, args = clone.__reduce__()
+        last = rebuild(*args)
+        first.close()
+        os.close(clone.detach())
+        with self.assertWarnsRegex(RuntimeWarning, "1 message is lost"):
+            last.close()
+
     def test_only_stat_clears_a_peers_event(self) -> None:
         handle = self.create(Config())
         rx = handle.receiver()
@@ -169,3 +182,10 @@ class Memory(Named):
         info = mea.info()
         self.assertGreaterEqual(info.total_bytes, info.user_bytes)
         self.assertLess(info.total_used, info.total_bytes)
+        self.assertIn("mutex", info.object_kinds)
+
+    def test_a_batch_of_the_largest_slots(self) -> None:
+        size = min(mea.info().max_slot, 17 << 20)
+        tx, rx = mea.channel(Config("disruptor-single", 1, size))
+        tx.send(b"a")
+        self.assertEqual([each.data for each in rx.recv_batch()], [b"a"])
