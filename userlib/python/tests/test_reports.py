@@ -17,7 +17,7 @@ from mea_channel import Config
 from waiting import in_child
 
 LANDLOCK_CREATE_RULESET, LANDLOCK_RESTRICT_SELF = 444, 446
-LANDLOCK_READ_FILE, LANDLOCK_IOCTL_DEV = 1 << 2, 1 << 15
+LANDLOCK_IOCTL_DEV = 1 << 15
 
 
 def forbid(access: int) -> bool:
@@ -60,11 +60,19 @@ class Refusals(Named):
             self.assertRaisesRegex(OSError, "1 to 63.*a b", call, "a b")
 
     def test_a_denial_is_not_taken_for_another_file(self) -> None:
+        def look() -> mea.Stat:
+            os.setuid(4242)
+            return mea.stat("python")
+
         self.create(Config())
         denied = "PermissionError: [Errno 13]"
-        self.assertIn(denied, in_child(
-            lambda: forbid(LANDLOCK_READ_FILE) and mea.stat("python")))
-        # Landlock knows of ioctls since Linux 6.10.
+        self.assertIn("Stat(", in_child(look))
+        node = os.stat(mea.path("python")).st_rdev
+        sysfs = Path(f"/sys/dev/char/{os.major(node)}:{os.minor(node)}")
+        for attribute in sysfs.glob("channel/*"):
+            attribute.chmod(0)
+        self.assertIn(denied, in_child(look))
+        # Landlock knows of ioctls since Linux 6.10. The debug kernel has none.
         if in_child(lambda: forbid(LANDLOCK_IOCTL_DEV)) == "True":
             for call in (mea.open_sender, mea.open_receiver, mea.open_handle,
                          lambda _: mea.Sender(os.open(mea.path("python"),
