@@ -18,6 +18,7 @@ KUNIT_RESULTS = "/sys/kernel/debug/kunit"
 FUZZER = "fuzz_debug_test"
 HOST_TIMEOUT = 300
 GUEST_TIMEOUT = 1800  # for all the tests on one kernel
+SLOW_TIMEOUT = 4 * GUEST_TIMEOUT  # on debug, or with the thorough cases
 
 # Each program's output stands between a line with its name and its status.
 EACH = """each() {
