@@ -31,6 +31,9 @@ def read(saved: Path, built: Path) -> Lines:
     """Read the counts for each object of the module in that directory."""
     objects = [Path(name).resolve().relative_to(built)
                for name in (built / "mea_channel.mod").read_text().split()]
+    # An object of data alone has no counters.
+    objects = [path for path in objects
+               if "__gcov_init" in capture(["nm", "-u", built / path])]
     for path in objects:
         if not (saved / path).with_suffix(".gcda").exists():
             raise Failure(f"the guest saved no counts for {path}")

@@ -19,6 +19,7 @@ import suite
 import tap
 import unit
 import verdict
+from steps import Failure, capture
 from unit import Case
 
 KUNIT = """KTAP version 1
@@ -187,6 +188,32 @@ def coverage_cases() -> Iterator[Case]:
            ["total", "2", "of", "3", "lines", "66.6%"])
 
 
+def counts_cases() -> Iterator[Case]:
+    with tempfile.TemporaryDirectory() as home:
+        built = Path(home).resolve()
+        saved, module = built / "saved", built / "module"
+        module.mkdir()
+        (module / "code.c").write_text("int main(void) { return 0; }\n")
+        (module / "data.c").write_text("const int data = 1;\n")
+        objects = [module / "code.o", module / "data.o"]
+        (built / "mea_channel.mod").write_text(" ".join(map(str, objects)))
+        for path in objects:
+            capture(["gcc-12", "--coverage", "-c", path.with_suffix(".c"),
+                     "-o", path])
+        capture(["gcc-12", "--coverage", *objects, "-o", built / "program"])
+        try:
+            outcome = str(gcov.read(saved, built))
+        except Failure as failure:
+            outcome = str(failure)
+        yield ("code without counts is an error", outcome,
+               "the guest saved no counts for module/code.o")
+        capture([built / "program"])
+        (saved / "module").mkdir(parents=True)
+        (module / "code.gcda").rename(saved / "module/code.gcda")
+        yield ("data needs no counts", gcov.read(saved, built),
+               {"module/code.c": {1: 1}})
+
+
 def cache_cases() -> Iterator[Case]:
     def interrupted(directory: Path) -> None:
         (directory / "half").touch()
@@ -211,4 +238,4 @@ def cache_cases() -> Iterator[Case]:
 
 if __name__ == "__main__":
     sys.exit(unit.run(tap_cases, program_cases, verdict_cases, config_cases,
-                      coverage_cases, cache_cases))
+                      coverage_cases, counts_cases, cache_cases))
