@@ -11,8 +11,8 @@ from pathlib import Path
 
 from support.cli import (ALICE, Process, counter, finish, line_from, main,
                          mea, script, spawn, start, until, until_counter)
-from support.runs import (alive, end, hold, queue, started, state,
-                          supervisor)
+from support.runs import (alive, end, frozen_then_killed, hold, queue,
+                          started, state, supervisor)
 
 TELL = "sh -c 'echo \"[$MEA_ABANDONED]\"'"
 
@@ -82,15 +82,25 @@ def test_children_from_before_the_exec_are_left_alone() -> None:
 
 def test_killing_both_is_told_to_the_next() -> None:
     run, command, descendant = tree("lock --create mutex")
-    pid = supervisor(run)
-    os.kill(pid, signal.SIGSTOP)
-    run.kill()
-    run.wait()
-    os.kill(pid, signal.SIGKILL)
+    with frozen_then_killed(supervisor(run)):
+        run.kill()
+        run.wait()
+        assert counter("lock", "held") == 1 and alive(command)
     assert mea(f"run lock -- {TELL}").stdout == b"[1]\n"
     until(lambda: not alive(command))
-    if alive(descendant):
-        os.kill(descendant, signal.SIGKILL)
+    # Had either lived to clean up, this would have gone too.
+    assert alive(descendant)
+    os.kill(descendant, signal.SIGKILL)
+
+
+def test_a_stopped_supervisor_still_ends_the_tree() -> None:
+    run, command, descendant = tree("lock --create mutex")
+    pid = supervisor(run)
+    following = successor(command, descendant)
+    os.kill(pid, signal.SIGSTOP)
+    until(lambda: state(pid) == "T")
+    run.kill()
+    assert finish(following).stdout == b"[1]\n"
 
 
 def test_a_killed_run_returns_its_permits() -> None:

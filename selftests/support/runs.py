@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Commands under `mea run` that last until a test ends them."""
 
+import ctypes
 import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +14,7 @@ from support.cli import (Process, counter, finish, line_from, start, until,
 
 # Prints its pid, and ends with its standard input.
 HOLD = "sh -c 'echo $$; read -r _ || :'"
+PTRACE_ATTACH = 16
 
 
 def started(run: Process) -> int:
@@ -56,3 +61,20 @@ def supervisor(run: Process) -> int:
     pid = int(children.read_text().split()[-1])
     until(lambda: os.getpgid(pid) == pid)
     return pid
+
+
+@contextmanager
+def frozen_then_killed(pid: int) -> Iterator[None]:
+    """Keep a process from running any further, and kill it at the end.
+
+    SIGSTOP would not do: when a death orphans a group that has a stopped
+    member, the kernel continues the group. A tracer's stop outlasts that.
+    """
+    if ctypes.CDLL(None, use_errno=True).ptrace(PTRACE_ATTACH, pid, 0, 0):
+        raise OSError(ctypes.get_errno(), "ptrace")
+    try:
+        assert os.WIFSTOPPED(os.waitpid(pid, 0)[1])
+        yield
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
