@@ -5,6 +5,7 @@
 Starting Python is slow, so spawn is tested only with MEA_THOROUGH.
 """
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -23,6 +24,7 @@ import mea_channel as mea  # noqa: E402
 from mea_channel import sync  # noqa: E402
 
 FORK = multiprocessing.get_context("fork")
+IN_CREATE = 0x100
 raises = TestCase().assertRaises
 says = TestCase().assertRaisesRegex
 
@@ -306,6 +308,41 @@ def test_many_create_one_name_at_once() -> None:
 
     start = sync.Barrier(4)
     succeeds(*(child(create) for _ in range(4)))
+
+
+def test_a_node_that_is_not_yet_its_owners_is_waited_for() -> None:
+    """Woken by the new node, one opener takes the CPU from devtmpfs."""
+    def open_at_once(cpu: int) -> None:
+        os.sched_setaffinity(0, {cpu})
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+        os.setuid(ALICE)
+        libc = ctypes.CDLL(None)
+        events = libc.inotify_init()
+        assert libc.inotify_add_watch(events, b"/dev/mea/user/%d" % ALICE,
+                                      IN_CREATE) > 0
+        watching.count_down()
+        os.read(events, 256)
+        assert sync.Latch(2, name="new").count == 1
+
+    def create() -> None:
+        os.setuid(ALICE)
+        assert watching.wait(PATIENCE)
+        sync.Latch(1, name="new")
+
+    cpus = os.sched_getaffinity(0)
+    watching = sync.Latch(len(cpus))
+    succeeds(child(lambda: (os.setuid(ALICE), sync.Lock(name="neighbour"))))
+    succeeds(child(create), *(child(partial(open_at_once, n)) for n in cpus))
+
+
+def test_a_denied_name_gets_no_private_twin() -> None:
+    def try_it() -> None:
+        os.setuid(ALICE)
+        says(PermissionError, "denied: 'roots'", sync.Lock, name="roots")
+        assert mea.path("roots") == "/dev/mea/roots"
+
+    sync.Lock(name="roots")
+    succeeds(child(try_it))
 
 
 def test_rwlock() -> None:

@@ -5,23 +5,23 @@ static int send_aside(const char *name, uint32_t max_size, const struct mea_msg 
 {
 	struct mea_config config = mea_config_default(MEA_KIND_MPMC);
 	struct mea_msg copy = { .data = msg->data, .size = msg->len };
-	struct mea_any_sender tx = mea_open_sender(name, 0);
+	char path[MEA_PATH_SIZE];
+	struct mea_any_sender tx;
 	struct mea_handle handle;
 	int sent;
 
-	if (tx.fd == -ENOENT) {
-		config.options = MEA_OPT_ACK;
-		config.capacity = MEA_CAPACITY_UNBOUNDED;
-		config.max_size = max_size;
-		handle = mea_create_named(name, &config, NULL, 0, NULL);
-		if (handle.fd >= 0)
-			close(handle.fd);
-		else if (handle.fd != -EEXIST)
-			return handle.fd;
-		tx = mea_open_sender(name, 0);
-	}
+	config.options = MEA_OPT_ACK;
+	config.capacity = MEA_CAPACITY_UNBOUNDED;
+	config.max_size = max_size;
+	/* A node shows a moment before it can be opened. Trying to create it waits for that. */
+	if (!mea_name_path(name, MEA_LOOKUP_EXISTING, path, sizeof(path)))
+		name = path;
+	handle = mea_create_named(name, &config, NULL, 0, NULL);
+	if (handle.fd >= 0)
+		close(handle.fd);
+	tx = mea_open_sender(name, 0);
 	if (tx.fd < 0)
-		return tx.fd;
+		return tx.fd == -ENOENT && handle.fd < 0 ? handle.fd : tx.fd;
 	sent = mea_send_batch(tx, &copy, NULL, 1, MEA_NO_WAIT);
 	close(tx.fd);
 	return MIN(sent, 0);

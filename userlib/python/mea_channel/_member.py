@@ -7,6 +7,7 @@ import errno
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from . import _libmea
@@ -59,14 +60,7 @@ class Member:
         if name is None:
             return self._take(_new(config))
         with about(name) as encoded:
-            try:
-                fd = _libmea.object_open(encoded, _ACCESS["rw"])
-            except FileNotFoundError:
-                try:
-                    fd = _new(config, encoded, *pack_access(mode, -1, -1))
-                except FileExistsError:  # Another process was quicker.
-                    fd = _libmea.object_open(encoded, _ACCESS["rw"])
-            self._take(fd)
+            self._take(_open_or_new(config, encoded, mode))
 
     def _take(self, fd: int) -> None:
         """As _adopt(), for a descriptor that nobody else would close."""
@@ -178,6 +172,22 @@ def _new(config: tuple[int, int, int, int], *node: bytes | int) -> int:
         raise BadConfig(errno.EINVAL, "max_size must be within "
                         "info().max_size, and max_bytes have room for such a "
                         "value and its overhead") from None
+
+
+def _open_or_new(config: tuple[int, int, int, int], name: bytes,
+                 mode: int) -> int:
+    try:
+        return _libmea.object_open(name, _ACCESS["rw"])
+    except FileNotFoundError:
+        with suppress(FileExistsError):  # Another process was quicker.
+            return _new(config, name, *pack_access(mode, -1, -1))
+    except PermissionError:
+        # A new node is root's for a moment. Creating its path waits for that,
+        # and unlike a bare name cannot make a private twin of a system name.
+        with suppress(OSError):
+            return _new(config, os.fsencode(_libmea.path(name)),
+                        *pack_access(mode, -1, -1))
+    return _libmea.object_open(name, _ACCESS["rw"])
 
 
 def _copy(kind: type[_M], fd: int, attributes: dict[str, object]) -> _M:

@@ -48,6 +48,11 @@ impl Name {
         &self.text
     }
 
+    /// The same, with the path of the node that has this name now
+    pub(crate) fn existing(&self) -> Result<Self> {
+        Ok(Self { text: existing_path(&self.text)?, ..*self })
+    }
+
     /// The fields that the creation of a channel and of an object have in common
     pub(crate) fn node(&self) -> Result<abi::PublishArgs> {
         let euid = sys::euid();
@@ -139,12 +144,16 @@ fn missing() -> Error {
     }
 }
 
+fn existing_path(name: &str) -> Result<String> {
+    match name.contains('/') {
+        true => Ok(name.into()),
+        false => Ok(Place::find(name, |path| Path::new(path).exists())?.path()),
+    }
+}
+
 /// Opens a bare name or any path, with the flags of `open(2)`.
 pub(crate) fn open(name: &str, flags: i32) -> Result<OwnedFd> {
-    let path = match name.contains('/') {
-        true => name.into(),
-        false => Place::find(name, |path| Path::new(path).exists())?.path(),
-    };
+    let path = existing_path(name)?;
     // Opening a FIFO would wait.
     if !fs::metadata(&path).map_err(Error::from_io)?.file_type().is_char_device() {
         return Err(device::FOREIGN);

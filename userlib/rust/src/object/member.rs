@@ -70,6 +70,11 @@ impl Member {
         let open = || Self::open(config.kind, name.as_str(), 0);
         match open() {
             Err(e) if e.is(libc::ENOENT) => {}
+            // A new node is root's for a moment. Creating its path waits for that, and unlike a
+            // bare name cannot make a private twin of a system name.
+            Err(e) if e.is(libc::EACCES) => {
+                return Self::create(config, Some(&name.existing()?)).or_else(|_| open())
+            }
             result => return result,
         }
         match Self::create(config, Some(name)) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 
+use std::io::Read;
 use std::num::NonZeroU32;
 use std::thread;
 
@@ -41,6 +42,39 @@ cases! {
         assert_eq!(mea_channel::Error::from(mutex.try_lock().unwrap_err()).kind(), Abandoned);
         drop(abandoned(mutex.try_lock()).recover());
         drop(mutex.try_lock()?);
+    }
+
+    fn a_node_that_is_not_yet_its_owners_is_waited_for() {
+        const DIRECTORY: &str = "/dev/mea/user/60001";
+        let [neighbour, name] = ["neighbour", "new"].map(|n| Scratch(format!("{DIRECTORY}/{n}")));
+        let create = |name: &Scratch| as_user(60001, || Mutex::open_or_create(&name.0));
+        create(&neighbour)?;
+        let cpus = thread::available_parallelism()?.get();
+        let watching = std::sync::Barrier::new(cpus + 1);
+        // Woken by the new node, one of them takes the CPU from devtmpfs.
+        let open_at_once = |cpu| {
+            let mut events = watch_creations(DIRECTORY);
+            monopolize(cpu);
+            as_user(60001, || {
+                watching.wait();
+                assert!(events.read(&mut [0; 256]).unwrap() > 0);
+                Mutex::open_or_create(&name.0).map(drop)
+            })
+        };
+        thread::scope(|scope| {
+            let openers: Vec<_> = (0..cpus).map(|n| scope.spawn(move || open_at_once(n))).collect();
+            watching.wait();
+            create(&name)?;
+            openers.into_iter().try_for_each(|opener| opener.join().unwrap())
+        })?;
+    }
+
+    fn a_denied_name_gets_no_private_twin() {
+        let name = Scratch::new();
+        Mutex::open_or_create(&name.0)?;
+        for _ in 0..2 {
+            fails!(as_user(60001, || Mutex::open_or_create(&name.0)), PermissionDenied);
+        }
     }
 
     fn a_panic_tells_another_process_at_once() {

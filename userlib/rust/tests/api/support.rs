@@ -2,6 +2,7 @@
 
 use std::future::Future;
 use std::num::NonZeroUsize;
+use std::os::unix::io::FromRawFd;
 use std::os::unix::thread::JoinHandleExt;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -107,6 +108,39 @@ impl Drop for Child {
             libc::kill(self.0, libc::SIGKILL);
             libc::waitpid(self.0, ptr::null_mut(), 0);
         }
+    }
+}
+
+/// Runs `action` with that effective uid, in this thread alone.
+pub fn as_user<T>(uid: libc::uid_t, action: impl FnOnce() -> T) -> T {
+    // SAFETY: it takes no pointer. The C library's wrapper would change every thread.
+    let change = |uid: libc::uid_t| unsafe { libc::syscall(libc::SYS_setresuid, 0, uid, 0) };
+    assert_eq!(change(uid), 0);
+    let result = action();
+    assert_eq!(change(0), 0);
+    result
+}
+
+/// From now on this thread runs on `cpu`, ahead of any ordinary task.
+pub fn monopolize(cpu: usize) {
+    // SAFETY: zeroes are an empty set, and both pointers outlive the calls.
+    unsafe {
+        let mut cpus: libc::cpu_set_t = std::mem::zeroed();
+        libc::CPU_SET(cpu, &mut cpus);
+        assert_eq!(libc::sched_setaffinity(0, std::mem::size_of_val(&cpus), &cpus), 0);
+        let priority = libc::sched_param { sched_priority: 1 };
+        assert_eq!(libc::sched_setscheduler(0, libc::SCHED_FIFO, &priority), 0);
+    }
+}
+
+/// A file that becomes readable once something is created in `directory`
+pub fn watch_creations(directory: &str) -> fs::File {
+    let path = std::ffi::CString::new(directory).unwrap();
+    // SAFETY: the path outlives the call, and the descriptor is new and, by the watch, valid.
+    unsafe {
+        let events = libc::inotify_init1(libc::IN_CLOEXEC);
+        assert!(libc::inotify_add_watch(events, path.as_ptr(), libc::IN_CREATE) > 0);
+        fs::File::from_raw_fd(events)
     }
 }
 
