@@ -4,11 +4,15 @@
 
 import os
 import re
+import select
 import shlex
+import signal
+import termios
+from pathlib import Path
 from typing import Any
 
-from support.cli import (ALICE, Process, finish, line_from, main, mea, pause,
-                         spawn, start, until, until_counter)
+from support.cli import (ALICE, PATIENCE, Process, finish, line_from, main,
+                         mea, pause, spawn, start, until, until_counter)
 
 
 def set_scene() -> tuple[Process, Process]:
@@ -98,6 +102,32 @@ def test_in_a_terminal() -> None:
         assert screen_with("restored")[-2:] == ["status 0", "restored"]
     finally:
         tmux("kill-server")
+
+
+def test_a_resize_while_it_draws_is_not_missed() -> None:
+    def resize(rows: int) -> None:
+        termios.tcsetwinsize(terminal, (rows, 80))
+        top.send_signal(signal.SIGWINCH)
+
+    def until_drawn(text: bytes) -> None:
+        drawn = b""
+        while text not in drawn:
+            assert select.select([screen], [], [], PATIENCE)[0], drawn
+            drawn += os.read(screen, 4096)
+
+    mea("apply -", b"a queue\nb queue\nlast queue\n")
+    screen, terminal = os.openpty()
+    top = start("top --interval 1h", stdout=terminal,
+                env=os.environ | {"TERM": "xterm"})
+    until_drawn(b"last")
+    wchan = Path(f"/proc/{top.pid}/wchan")
+    until(lambda: "poll" in wchan.read_text())
+    termios.tcflow(terminal, termios.TCOOFF)
+    resize(10)
+    until(lambda: wchan.read_text() == "wait_woken")  # in its write
+    resize(3)
+    termios.tcflow(terminal, termios.TCOON)
+    until_drawn(b"and 2 more")
 
 
 main(globals())

@@ -73,15 +73,21 @@ static enum status show(const struct top *top)
 /* Returns false if it is time to end. */
 static bool pause_until(struct top *top, uint64_t deadline)
 {
+	struct pollfd keyboard = { top->keys ? STDIN_FILENO : -1, POLLIN };
+	sigset_t mask;
+
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	sigdelset(&mask, SIGWINCH);
 	while (!stop_signal()) {
-		int events = wait_for(top->keys ? STDIN_FILENO : -1, POLLIN, deadline);
+		struct timespec left = time_until(deadline);
+		int ready = ppoll(&keyboard, 1, &left, &mask);
 		char key;
 
-		if (events == -ETIMEDOUT)
+		if (!ready)
 			return true;
-		if (events > 0 && (read(STDIN_FILENO, &key, 1) != 1 || key == 'q'))
+		if (ready > 0 && (read(STDIN_FILENO, &key, 1) != 1 || key == 'q'))
 			break;
-		if (events == -EINTR && top->live && show(top))
+		if (ready < 0 && top->live && show(top))
 			break;
 	}
 	return false;
@@ -113,9 +119,14 @@ static enum status watch_live(struct top *top)
 {
 	struct termios saved, raw;
 	enum status status;
+	sigset_t resize;
 
 	stop_catch();
 	stop_on(SIGQUIT);
+	/* One that comes while it draws has to wait for the pause. */
+	sigemptyset(&resize);
+	sigaddset(&resize, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &resize, NULL);
 	signal(SIGWINCH, resized);
 	/* Suspended, it would leave the shell on our screen. */
 	signal(SIGTSTP, SIG_IGN);
