@@ -19,12 +19,14 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-/* It is ignored by default, so one that arrives late does no harm. */
+/* It is ignored by default, so one that a thread blocks and takes later does no harm. */
 #define WAKE_SIGNAL	SIGURG
 
 /* The wait for a thread to leave doubles from the first to the last: 8 s in all. */
 #define FIRST_PAUSE_US	32
 #define LAST_PAUSE_US	(1 << 22)
+/* After this pause, a thread that has left without taking its signal must have blocked it. */
+#define LATE_PAUSE_US	(1 << 18)
 
 struct file {
 	PyObject base;
@@ -34,6 +36,7 @@ struct file {
 /* A thread that has used a File */
 struct user {
 	_Atomic(PyObject *) file;
+	atomic_bool signalled;	/* WAKE_SIGNAL is on its way to on_wake() */
 	bool listed;
 	pthread_t thread;
 	struct user *next;
@@ -123,23 +126,33 @@ void file_leave(void)
 	atomic_store_explicit(&self.file, NULL, memory_order_release);
 }
 
-/* Sends signal @number, which may be 0, to the threads that use @file. False if none does. */
-static bool signal_users(PyObject *file, int number)
+static bool is_used(PyObject *file)
+{
+	for (struct user *user = users; user; user = user->next)
+		if (atomic_load(&user->file) == file)
+			return true;
+	return false;
+}
+
+/* Signals the threads that use @file. True if any does or, if @patient, has a signal to come. */
+static bool signal_users(PyObject *file, bool patient)
 {
 	bool found = false;
 
 	for (struct user *user = users; user; user = user->next) {
-		if (atomic_load(&user->file) == file) {
-			pthread_kill(user->thread, number);
-			found = true;
-		}
+		bool uses = atomic_load(&user->file) == file;
+
+		if (uses && !atomic_exchange(&user->signalled, true))
+			pthread_kill(user->thread, WAKE_SIGNAL);
+		found |= uses || (patient && user->signalled);
 	}
 	return found;
 }
 
 static void on_wake(int Py_UNUSED(number), siginfo_t *info, void *Py_UNUSED(context))
 {
-	if (info->si_code != SI_TKILL || info->si_pid != getpid())
+	if (info->si_code != SI_TKILL || info->si_pid != getpid() ||
+	    !atomic_exchange(&self.signalled, false))
 		foreign_signal = true;
 }
 
@@ -150,16 +163,18 @@ static bool interrupt_users(PyObject *file)
 	long us = FIRST_PAUSE_US;
 
 	sigaction(WAKE_SIGNAL, &wake, &old);
-	for (; us <= LAST_PAUSE_US && signal_users(file, WAKE_SIGNAL); us *= 2) {
+	for (; us <= LAST_PAUSE_US && signal_users(file, us <= LATE_PAUSE_US); us *= 2) {
 		struct timespec left = { us / 1000000, us % 1000000 * 1000 };
 
 		while (nanosleep(&left, &left))
 			;
 	}
 	sigaction(WAKE_SIGNAL, &old, NULL);
+	for (struct user *user = users; user; user = user->next)
+		user->signalled = false;
 	if (atomic_exchange(&foreign_signal, false))
 		kill(getpid(), WAKE_SIGNAL);
-	return !signal_users(file, 0);
+	return !is_used(file);
 }
 
 /*
@@ -174,7 +189,7 @@ static int file_take(PyObject *file)
 	fd = atomic_exchange(fd_of(file), -EBADF);
 	if (fd < 0) {
 		fd = -EBADF;
-	} else if (signal_users(file, 0) && !interrupt_users(file)) {
+	} else if (is_used(file) && !interrupt_users(file)) {
 		atomic_store(fd_of(file), fd);
 		fd = -EBUSY;
 	}
