@@ -372,6 +372,8 @@ def test_ctrl_c_reaches_the_task_and_the_pool_goes_on() -> None:
         until(lambda: runs("held"))
         pool.submit(abs, 1).result()
         old = set(pool._processes)
+        # Python misses a signal that comes just before a blocking call.
+        until(lambda: pool._pool._calls.stat().waiting_receivers == 1)
         for pid in old:
             os.kill(pid, signal.SIGINT)
         assert type(held.exception()) is KeyboardInterrupt

@@ -278,7 +278,8 @@ def test_a_full_stream_holds_jobs_back():
     out = Bridge("out submit", server.url).says("maximum messages exceeded")
     until_counter("submit", "in_flight", 2)
     Bridge("in jobs", server.url)
-    assert mea("recv jobs --count 3").stdout == b"a\nb\nc\n"
+    # Room can come between the two refusals, and then c overtakes b.
+    assert mea("recv jobs --count 3").stdout in (b"a\nb\nc\n", b"a\nc\nb\n")
 
     server.api("STREAM.UPDATE.theirs", **config, max_msg_size=300)
     mea(f"send submit {'x' * 300}")
@@ -314,6 +315,10 @@ def test_a_job_that_the_consumer_overlooks_is_done():
         with forgotten(server):
             in_ = Bridge("in jobs --ack-wait 1s", server.url)
             work(b"0")
+            # Until its report is confirmed, a bridge would make it again.
+            in_.process.terminate()
+            in_.ends(TERMINATED)
+        in_ = Bridge("in jobs --ack-wait 1s", server.url)
         work(b"0")
     assert in_.said().count("offers to nobody") == 1
     in_.kill()

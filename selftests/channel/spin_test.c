@@ -17,10 +17,7 @@ TEST(spin_ns_is_capped)
 
 static __u64 cpu_ns(void)
 {
-	struct timespec time;
-
-	must(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
-	return time.tv_sec * 1000ULL * MSEC + time.tv_nsec;
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static __u64 cost_of_waiting(int rx, __u32 spin_ns)

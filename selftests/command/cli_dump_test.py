@@ -7,11 +7,13 @@ import os
 import re
 import resource
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from support.cli import (ALICE, BOB, BUILD, CHECKOUT, counter, drain, finish,
                          main, mea, start, stat, until, until_counter)
+from support.runs import hold
 
 sys.path.insert(0, str(BUILD.resolve() / "python"))
 import mea_channel as lib  # noqa: E402
@@ -177,8 +179,7 @@ def test_permits_return_and_a_held_lock_is_abandoned() -> None:
     mea("apply -", b"lock mutex\npool semaphore --permits 3\n")
     mea("set pool --permits 5")
     for name, error in ("lock", "abandoned"), ("pool", "permits return"):
-        start(f"run {name} -- sleep 100")
-        until_counter(name, "held", 1)
+        hold(name)
         round_trip(name, error=error)
     assert "abandoned" in stat("lock")["state"]
     assert (counter("pool", "count"), counter("pool", "available")) == (3, 5)
@@ -228,12 +229,19 @@ def test_a_killed_restore_leaves_nothing() -> None:
     def references() -> int:
         return int(Path("/sys/module/mea_channel/refcnt").read_text())
 
+    def has_both_messages() -> bool:
+        for info in Path(f"/proc/{restore.pid}/fdinfo").iterdir():
+            # It opens and closes other files on the way.
+            with suppress(FileNotFoundError):
+                if re.search(r"mea-depth:\s2", info.read_text()):
+                    return True
+        return False
+
     before, restore = references(), start("restore")
     assert restore.stdin
     restore.stdin.write(b"".join(QUEUE.splitlines(True)[:-1]))
-    until(lambda: any(re.search(r"mea-depth:\s2", info.read_text()) for info
-                      in Path(f"/proc/{restore.pid}/fdinfo").glob("[34]")
-                      if references() == before + 1))
+    until(has_both_messages)
+    assert references() == before + 1
     assert not os.path.exists("/dev/mea/jobs")
     restore.kill()
     restore.wait()

@@ -211,10 +211,11 @@ def test_a_failed_try_ends_before_the_next() -> None:
 
 def test_a_timeout_ends_the_whole_tree_and_is_a_failed_try() -> None:
     queue("--ack", b"a\n")
-    # The first try only outlasts its time once its family is there.
+    # A stopped supervisor cannot end the first try before its family is up.
     script("job", f"""if [ $MEA_TRY = 2 ]; then cat; {SURVIVORS}; exit; fi
+        kill -STOP $PPID
         {FAMILY}
-        trap 'exit 0' TERM; echo ready; wait""")
+        trap 'exit 0' TERM; echo ready; kill -CONT $PPID; wait""")
     assert mea(f"work q --timeout {20 if SLOW else 4} -- ./job",
                error="failed with a timeout (try 1 of 3)"
                ).stdout == b"ready\na\n"

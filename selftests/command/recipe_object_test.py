@@ -79,7 +79,8 @@ def test_cache_fill() -> None:
 def test_graceful_shutdown() -> None:
     create, serve, stop = recipe("A graceful shutdown")
     env = on_path("server", """trap 'kill $!; echo stopping' TERM
-        sleep 600 & echo $$; wait; wait; read -r _; echo saved >> saved""")
+        sh -c 'echo $$; exec sleep 600' &
+        wait; wait; read -r _; echo saved >> saved""")
     finish(shell(create))
     servers = [shell(serve, env=env) for _ in range(2)]
     for server in servers:

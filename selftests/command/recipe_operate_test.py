@@ -32,6 +32,8 @@ def test_dead_letters() -> None:
         stalled = shell(text)
         until_counter("mail", "depth", 10)
         until_counter("dead", "depth", 90 if text == retry else 0)
+        if text != retry:
+            until_counter("dead", "in_flight", 0)
         os.killpg(stalled.pid, signal.SIGINT)
         said = stalled.communicate()[1]
         if text != retry:

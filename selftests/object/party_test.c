@@ -23,7 +23,8 @@ TEST(stat_lists_who_holds_and_who_waits_since_when)
 	BLOCK_IN(bob, ACQUIRE, .n = 3);
 	taken = now_ns();
 	last = ENQUEUED(fd, ACQUIRE);
-	await(now_ns() > taken + 10 * TICK);
+	/* Like the ages, this clock stands still while a busy host holds back the ticks. */
+	await(clock_ns(CLOCK_MONOTONIC_COARSE) > taken + 10 * TICK);
 
 	all = parties_of(member_with(fd, 0));
 	ASSERT_EQ(1, all->stat.nr_holders);

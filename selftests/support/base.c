@@ -41,12 +41,17 @@ long must_at(long ret, const char *call, const char *file, int line)
 	return ret;
 }
 
-__u64 now_ns(void)
+__u64 clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	must(clock_gettime(CLOCK_MONOTONIC, &now));
+	must(clock_gettime(clock, &now));
 	return now.tv_sec * 1000ULL * MSEC + now.tv_nsec;
+}
+
+__u64 now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 void nap(__u64 since, const char *condition, const char *file, int line)

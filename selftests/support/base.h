@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #define KIB	1024
 #define MIB	(1024 * 1024)
@@ -36,6 +37,7 @@ long must_at(long ret, const char *call, const char *file, int line);
 } while (0)
 void nap(__u64 since, const char *condition, const char *file, int line);
 
+__u64 clock_ns(clockid_t clock);
 __u64 now_ns(void);
 
 /* The text stays valid until the next call. */

@@ -19,10 +19,7 @@ KIND_FIXTURE(stamped, STAMPED_KINDS);
 
 static __u64 real_ns(void)
 {
-	struct timespec now;
-
-	must(clock_gettime(CLOCK_REALTIME, &now));
-	return now.tv_sec * 1000ULL * MSEC + now.tv_nsec;
+	return clock_ns(CLOCK_REALTIME);
 }
 
 static bool oldest_is_from(int fd, __u64 time)
