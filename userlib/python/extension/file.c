@@ -151,8 +151,12 @@ static bool signal_users(PyObject *file, bool patient)
 
 static void on_wake(int Py_UNUSED(number), siginfo_t *info, void *Py_UNUSED(context))
 {
-	if (info->si_code != SI_TKILL || info->si_pid != getpid() ||
-	    !atomic_exchange(&self.signalled, false))
+	/* Not @self, whose first use in a thread calls malloc(). */
+	struct user *user = pthread_getspecific(exit_key);
+
+	if (user)
+		user->signalled = false;
+	if (info->si_code != SI_TKILL || info->si_pid != getpid())
 		foreign_signal = true;
 }
 
@@ -174,7 +178,8 @@ static bool interrupt_users(PyObject *file)
 		user->signalled = false;
 	if (atomic_exchange(&foreign_signal, false))
 		kill(getpid(), WAKE_SIGNAL);
-	return !is_used(file);
+	/* A thread that was seen outside may be back, but only to find the descriptor gone. */
+	return us <= LAST_PAUSE_US || !is_used(file);
 }
 
 /*
