@@ -20,8 +20,10 @@ static int send_aside(const char *name, uint32_t max_size, const struct mea_msg 
 	if (handle.fd >= 0)
 		close(handle.fd);
 	tx = mea_open_sender(name, 0);
+	if (tx.fd == -ENOENT && handle.fd < 0 && handle.fd != -EEXIST)
+		return handle.fd;
 	if (tx.fd < 0)
-		return tx.fd == -ENOENT && handle.fd < 0 ? handle.fd : tx.fd;
+		return tx.fd;
 	sent = mea_send_batch(tx, &copy, NULL, 1, MEA_NO_WAIT);
 	close(tx.fd);
 	return MIN(sent, 0);
