@@ -58,14 +58,15 @@ cases! {
             as_user(60001, || {
                 watching.wait();
                 assert!(events.read(&mut [0; 256]).unwrap() > 0);
-                Mutex::open_or_create(&name.0).map(drop)
+                Mutex::open_or_create(&name.0).unwrap();
             })
         };
         thread::scope(|scope| {
-            let openers: Vec<_> = (0..cpus).map(|n| scope.spawn(move || open_at_once(n))).collect();
+            for cpu in 0..cpus {
+                scope.spawn(move || open_at_once(cpu));
+            }
             watching.wait();
-            create(&name)?;
-            openers.into_iter().try_for_each(|opener| opener.join().unwrap())
+            create(&name)
         })?;
     }
 
